@@ -1,0 +1,84 @@
+package profiles
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// spec is a profile's file. docs/profiles.md describes each key.
+type spec struct {
+	Format       int              `toml:"format"`
+	Provider     string           `toml:"provider"`
+	Checked      []string         `toml:"checked"`
+	Program      programSpec      `toml:"program"`
+	Input        inputSpec        `toml:"input"`
+	Turn         turnSpec         `toml:"turn"`
+	Rules        []rule           `toml:"rules"`
+	Limit        limitSpec        `toml:"limit"`
+	Paste        pasteSpec        `toml:"paste"`
+	Escapes      []escape         `toml:"escapes"`
+	Flags        flagsSpec        `toml:"flags"`
+	Settings     settingsSpec     `toml:"settings"`
+	Launch       launchSpec       `toml:"launch"`
+	Grants       []grant          `toml:"grants"`
+	OneShot      oneShotSpec      `toml:"oneshot"`
+	Output       outputSpec       `toml:"output"`
+	Conversation conversationSpec `toml:"conversation"`
+	Transcript   transcriptSpec   `toml:"transcript"`
+}
+
+// pattern is a regular expression in which ^ and $ match at each row. One that is not set matches nothing.
+type pattern struct {
+	*regexp.Regexp
+	source string
+}
+
+func (p *pattern) UnmarshalText(text []byte) (err error) {
+	p.source = string(text)
+	if p.Regexp, err = regexp.Compile("(?m)" + p.source); err != nil {
+		return fmt.Errorf("%s", strings.Replace(err.Error(), "(?m)", "", 1))
+	}
+	return nil
+}
+
+func (p pattern) matches(s string) bool { return p.Regexp != nil && p.MatchString(s) }
+
+// allows is matches for an optional pattern.
+func (p pattern) allows(s string) bool { return p.Regexp == nil || p.MatchString(s) }
+
+// group returns the first group of the last match that is not empty.
+func (p pattern) group(s string) string {
+	if p.Regexp == nil {
+		return ""
+	}
+	for _, m := range slices.Backward(p.FindAllStringSubmatch(s, -1)) {
+		for _, g := range m[1:] {
+			if g != "" {
+				return g
+			}
+		}
+	}
+	return ""
+}
+
+type duration struct{ time.Duration }
+
+func (d *duration) UnmarshalText(text []byte) (err error) {
+	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < 0 {
+		return fmt.Errorf(`%q is not a time such as "150ms"`, text)
+	}
+	return nil
+}
+
+// oneOf sets word to text if that is among the choices.
+func oneOf[T ~string](word *T, text []byte, choices string) error {
+	lower := strings.ToLower(string(text))
+	if !slices.Contains(strings.Split(choices, ", "), lower) {
+		return fmt.Errorf("%q is not one of: %s", text, choices)
+	}
+	*word = T(lower)
+	return nil
+}

@@ -1,0 +1,125 @@
+package profiles
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+type oneShotSpec struct {
+	Start    []string    `toml:"start"`
+	Fresh    []string    `toml:"fresh"`
+	Name     []string    `toml:"name"`
+	Resume   []string    `toml:"resume"`
+	Keep     []string    `toml:"keep"`
+	Drop     pattern     `toml:"drop"`
+	Settings []string    `toml:"settings"`
+	Set      []narrowing `toml:"set"`
+}
+
+// narrowing sets a flag when a line of the pane's description matches. A later one overrides an earlier.
+type narrowing struct {
+	When  pattern `toml:"when"`
+	Flag  string  `toml:"flag"`
+	Value string  `toml:"value"`
+}
+
+type outputSpec struct {
+	Started      records `toml:"started"`
+	Conversation records `toml:"conversation"`
+	Text         records `toml:"text"`
+	Failed       records `toml:"failed"`
+	Denied       records `toml:"denied"`
+}
+
+// Outcome is what a one-shot's output says.
+type Outcome struct {
+	Conversation string
+	Text         string   // The last reply.
+	Error        string   // Empty if it succeeded.
+	Denied       []string // The tools or commands that were refused.
+	Limited      bool
+	Reached      bool // False only if the model provably got nothing.
+}
+
+// OneShot returns the command line that handles one prompt from stdin, with no wider permissions than the pane had.
+func (p *Profile) OneShot(ctx context.Context, l Launch) ([]string, error) {
+	spec := &p.spec.OneShot
+	if len(spec.Start) == 0 {
+		return nil, fmt.Errorf("profile %s has no one-shot command", p.Name)
+	}
+	program, err := p.prepare(l, spec.Resume)
+	if err != nil {
+		return nil, err
+	}
+	options, err := p.grant(ctx, l, p.narrow(l), true)
+	if err != nil {
+		return nil, err
+	}
+	end := slices.Concat(spec.Name, spec.Fresh)
+	if l.Resume {
+		end = spec.Resume
+	}
+	return slices.Concat([]string{program}, l.fill(spec.Start...), words(options), l.fill(end...)), nil
+}
+
+// narrow returns the user's options that a one-shot keeps.
+func (p *Profile) narrow(l Launch) []option {
+	spec := &p.spec.OneShot
+	options, _ := p.spec.Flags.parse(l.Args)
+	var pane []string
+	if l.Mode != "" {
+		pane = append(pane, "mode "+l.Mode)
+	}
+	own := p.ownSettings(l.Env, options)
+	for _, key := range spec.Settings {
+		if values, ok := own.get(key); ok {
+			pane = append(pane, "setting "+key+" "+strings.Join(values, " "))
+		}
+	}
+	for _, o := range options {
+		pane = append(pane, oneLine(o.String()))
+	}
+	options = slices.DeleteFunc(options, func(o option) bool {
+		return !slices.Contains(spec.Keep, o.flag) || spec.Drop.matches(oneLine(o.String()))
+	})
+	description := strings.Join(pane, "\n")
+	for _, n := range spec.Set {
+		if n.When.allows(description) {
+			options = append(without(options, n.Flag), newOption(n.Flag, cmp.Or(n.Value, n.When.group(description))))
+		}
+	}
+	return options
+}
+
+// Outcome reads a one-shot's output. exitCode is negative if a signal ended it.
+func (p *Profile) Outcome(stdout []byte, exitCode int) Outcome {
+	spec := &p.spec.Output
+	// Only a CLI that gave up by itself, before it announced a turn, is known to have sent nothing.
+	o := Outcome{Reached: len(spec.Started) == 0 || exitCode <= 0 || exitCode > 128}
+	if len(spec.Text) == 0 {
+		o.Text = strings.TrimSpace(string(stdout))
+	}
+	for line := range bytes.Lines(stdout) {
+		n := &node{raw: line}
+		_, started := spec.Started.find(n)
+		o.Reached = o.Reached || started
+		o.Conversation = cmp.Or(spec.Conversation.text(n), o.Conversation)
+		denied, _ := spec.Denied.find(n)
+		o.Denied = append(o.Denied, denied...)
+		if cause, failed := spec.Failed.find(n); failed {
+			o.Error = cmp.Or(strings.Join(cause, "\n"), "the turn failed")
+		} else {
+			o.Text = cmp.Or(spec.Text.text(n), o.Text)
+		}
+	}
+	if o.Error == "" && exitCode != 0 {
+		o.Error = fmt.Sprintf("%s ended with status %d", p.Name, exitCode)
+	}
+	slices.Sort(o.Denied)
+	o.Denied, o.Limited = slices.Compact(o.Denied), p.spec.Limit.Error.matches(o.Error)
+	return o
+}
