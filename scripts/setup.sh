@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. It moves to the checkout's root, and gives them ways to install
+# what is missing. All but system packages go into .cache.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+codex_version=0.177.4
+claude_version=2.1.358
+golangci_version=2.15.0
+
+# What we install comes after what the user has.
+PATH=$PATH:$PWD/.cache/bin:$PWD/.cache/tools/bin
+
+fail() {
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+as_root() {
+	if [[ $EUID == 0 ]]; then
+		"$@"
+	elif has sudo && { [[ -t 0 ]] || sudo -n true 2>/dev/null; }; then
+		sudo "$@"
+	else
+		return 1
+	fi
+}
+
+# need PROGRAM [PACKAGE [HOMEBREW_PACKAGE [CONDA_PACKAGE]]] installs a program unless it is on PATH.
+need() {
+	local program=$1 package=${2:-$1} formula=${3:-$1} conda=${4:-$1}
+	has "$program" && return
+	echo "Installing $program" >&2
+	{
+		if has brew; then
+			brew install "$formula"
+		elif has apt-get; then
+			as_root apt-get update -qq &&
+				as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$package"
+		elif has dnf; then
+			as_root dnf install -q -y "$package"
+		elif has pacman; then
+			as_root pacman -S --needed --noconfirm "$package"
+		elif has apk; then
+			as_root apk add "$package"
+		fi || true # the check below says what to do
+		if ! has "$program" && has micromamba; then
+			local verb=create
+			[[ -d .cache/tools ]] && verb=install
+			micromamba "$verb" -q -y -p "$PWD/.cache/tools" -c conda-forge "$conda"
+		fi
+	} >&2
+	has "$program" || fail "$program is missing and could not be installed; install it, then run this again"
+}
+
+# is_installed PACKAGE VERSION
+is_installed() {
+	grep -qsF "\"version\": \"$2\"" ".cache/clis/node_modules/$1/package.json"
+}
+
+# need_rig installs what the end-to-end tests run: tmux, git, and the pinned CLIs.
+need_rig() {
+	need tmux
+	need git
+	need node nodejs node nodejs
+	is_installed @openai/codex $codex_version && is_installed @anthropic-ai/claude-code $claude_version && return
+	need npm npm node nodejs
+	echo "Installing Codex $codex_version and Claude Code $claude_version into .cache/clis" >&2
+	mkdir -p .cache/clis
+	npm install --prefix .cache/clis --save-exact --no-audit --no-fund --loglevel=error \
+		"@openai/codex@$codex_version" "@anthropic-ai/claude-code@$claude_version" >&2
+}
+
+need_golangci_lint() {
+	[[ $(.cache/bin/golangci-lint version --short 2>/dev/null) == "$golangci_version" ]] && return
+	echo "Building golangci-lint $golangci_version into .cache/bin" >&2
+	GOBIN=$PWD/.cache/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+}
+
+has go || fail "Go is missing; install it, then run this again"
