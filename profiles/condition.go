@@ -13,26 +13,24 @@ import (
 
 // condition is one test of a screen: a fact, or a pattern in a region.
 type condition struct {
-	Is    fact    `toml:"is"`
-	Not   fact    `toml:"not"`
-	In    region  `toml:"in"`
-	Last  int     `toml:"last"`
-	Has   pattern `toml:"has"`
-	Lacks pattern `toml:"lacks"`
-	Style []style `toml:"style"`
+	Is    word[fact]   `toml:"is"`
+	Not   word[fact]   `toml:"not"`
+	In    word[region] `toml:"in"`
+	Last  int          `toml:"last"`
+	Has   pattern      `toml:"has"`
+	Lacks pattern      `toml:"lacks"`
+	Style []style      `toml:"style"`
 }
 
 type region string
 
-func (r *region) UnmarshalText(text []byte) error {
-	return oneOf(r, text, "screen, title, above, turn, tail, frame, prompt, input, below")
+func (region) choices() string {
+	return "screen, title, above, turn, tail, frame, prompt, input, below"
 }
 
 type fact string
 
-func (f *fact) UnmarshalText(text []byte) error {
-	return oneOf(f, text, "input, focused, home, empty, ghost, cursor, margin, alternate")
-}
+func (fact) choices() string { return "input, focused, home, empty, ghost, cursor, margin, alternate" }
 
 // describe says what is the case when the fact has the given value.
 func (f fact) describe(value bool) string {
@@ -62,22 +60,28 @@ func (f fact) describe(value bool) string {
 }
 
 // style is a named look, or a palette index.
-type style string
+type style struct{ word[look] }
+
+type look string
+
+func (look) choices() string { return "plain, dim, grey, coloured, bold, italic, reverse" }
 
 func (s *style) UnmarshalText(text []byte) error {
 	if n, err := strconv.ParseUint(string(text), 10, 8); err == nil {
-		*s = style(strconv.FormatUint(n, 10))
+		s.value = look(strconv.FormatUint(n, 10))
 		return nil
 	}
-	return oneOf(s, text, "plain, dim, grey, coloured, bold, italic, reverse")
+	return s.word.UnmarshalText(text)
 }
+
+func (s style) String() string { return string(s.value) }
 
 func plain(c screen.Cell) bool { return c.FG == screen.DefaultColour && !c.Dim }
 
 // styled reports whether the cell has any of the styles.
 func styled(c screen.Cell, styles []style) bool {
 	return slices.ContainsFunc(styles, func(s style) bool {
-		switch s {
+		switch s.value {
 		case "plain":
 			return plain(c)
 		case "dim":
@@ -93,29 +97,29 @@ func styled(c screen.Cell, styles []style) bool {
 		case "reverse":
 			return c.Reverse
 		}
-		return string(s) == strconv.Itoa(int(c.FG))
+		return s.String() == strconv.Itoa(int(c.FG))
 	})
 }
 
 func checkConditions(conditions []condition) (problem string) {
 	for _, c := range conditions {
 		tests := 0
-		for _, set := range []bool{c.Is != "", c.Not != "", c.Has.Regexp != nil, c.Lacks.Regexp != nil} {
+		for _, set := range []bool{c.Is.value != "", c.Not.value != "", c.Has.Regexp != nil, c.Lacks.Regexp != nil} {
 			if set {
 				tests++
 			}
 		}
-		isFact := c.Is != "" || c.Not != ""
+		isFact := c.Is.value != "" || c.Not.value != ""
 		switch {
 		case tests != 1:
 			return "a condition takes exactly one of is, not, has and lacks"
-		case isFact && (c.In != "" || c.Last != 0 || len(c.Style) > 0):
+		case isFact && (c.In.value != "" || c.Last != 0 || len(c.Style) > 0):
 			return "is and not take no other key"
-		case !isFact && c.In == "":
+		case !isFact && c.In.value == "":
 			return "has and lacks need a region, such as in = \"below\""
 		case c.Last < 0:
 			return "last must not be negative"
-		case c.In == "title" && len(c.Style) > 0:
+		case c.In.value == "title" && len(c.Style) > 0:
 			return "the title has no style"
 		}
 	}
@@ -124,10 +128,10 @@ func checkConditions(conditions []condition) (problem string) {
 
 // rows returns what the condition reads. Blank rows are left out, so that patterns need not allow for spacing.
 func (c *condition) rows(v *view) []row {
-	if c.In == "" {
+	if c.In.value == "" {
 		return v.regions["input"]
 	}
-	rows := drawn(v.regions[c.In])
+	rows := drawn(v.regions[c.In.value])
 	if c.Last > 0 {
 		rows = rows[max(len(rows)-c.Last, 0):]
 	}
@@ -136,10 +140,10 @@ func (c *condition) rows(v *view) []row {
 
 func (c *condition) holds(v *view) bool {
 	switch {
-	case c.Is != "":
-		return v.facts[c.Is]
-	case c.Not != "":
-		return !v.facts[c.Not]
+	case c.Is.value != "":
+		return v.facts[c.Is.value]
+	case c.Not.value != "":
+		return !v.facts[c.Not.value]
 	case c.Has.Regexp != nil:
 		return c.finds(c.Has, c.rows(v))
 	}
@@ -148,19 +152,19 @@ func (c *condition) holds(v *view) bool {
 
 // failure says why the condition does not hold.
 func (c *condition) failure() string {
-	look := ""
+	styles := ""
 	if len(c.Style) > 0 {
-		look = fmt.Sprintf(" in style %v", c.Style)
+		styles = fmt.Sprintf(" in style %v", c.Style)
 	}
 	switch {
-	case c.Is != "":
-		return c.Is.describe(false)
-	case c.Not != "":
-		return c.Not.describe(true)
+	case c.Is.value != "":
+		return c.Is.value.describe(false)
+	case c.Not.value != "":
+		return c.Not.value.describe(true)
 	case c.Has.Regexp != nil:
-		return fmt.Sprintf("region %s lacks '%s'%s", c.In, c.Has.source, look)
+		return fmt.Sprintf("region %s lacks '%s'%s", c.In.value, c.Has.source, styles)
 	}
-	return fmt.Sprintf("region %s has '%s'%s", c.In, c.Lacks.source, look)
+	return fmt.Sprintf("region %s has '%s'%s", c.In.value, c.Lacks.source, styles)
 }
 
 // finds looks for a match whose first group, or whole text if it has none, is in the condition's style.

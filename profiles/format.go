@@ -68,17 +68,26 @@ type duration struct{ time.Duration }
 
 func (d *duration) UnmarshalText(text []byte) (err error) {
 	if d.Duration, err = time.ParseDuration(string(text)); err != nil || d.Duration < 0 {
-		return fmt.Errorf(`%q is not a time such as "150ms"`, text)
+		return &valueError{string(text), `is not a time such as "150ms"`}
 	}
 	return nil
 }
 
-// oneOf sets word to text if that is among the choices.
-func oneOf[T ~string](word *T, text []byte, choices string) error {
-	lower := strings.ToLower(string(text))
-	if !slices.Contains(strings.Split(choices, ", "), lower) {
-		return fmt.Errorf("%q is not one of: %s", text, choices)
+// word is one of a fixed set, in any letter case. It is a struct because the decoder does not check plain string types.
+type word[T interface {
+	~string
+	choices() string
+}] struct{ value T }
+
+func (w *word[T]) UnmarshalText(text []byte) error {
+	w.value = T(strings.ToLower(string(text)))
+	if !slices.Contains(strings.Split(w.value.choices(), ", "), string(w.value)) {
+		return &valueError{string(text), "is not one of: " + w.value.choices()}
 	}
-	*word = T(lower)
 	return nil
 }
+
+// valueError keeps the value, since the decoder gives no position for one that lacks its quotes.
+type valueError struct{ text, problem string }
+
+func (e *valueError) Error() string { return fmt.Sprintf("%q %s", e.text, e.problem) }

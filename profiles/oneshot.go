@@ -17,6 +17,7 @@ type oneShotSpec struct {
 	Keep     []string    `toml:"keep"`
 	Drop     pattern     `toml:"drop"`
 	Settings []string    `toml:"settings"`
+	Recorded records     `toml:"recorded"`
 	Set      []narrowing `toml:"set"`
 }
 
@@ -70,29 +71,46 @@ func (p *Profile) OneShot(ctx context.Context, l Launch) ([]string, error) {
 func (p *Profile) narrow(l Launch) []option {
 	spec := &p.spec.OneShot
 	options, _ := p.spec.Flags.parse(l.Args)
-	var pane []string
-	if l.Mode != "" {
-		pane = append(pane, "mode "+l.Mode)
-	}
-	own := p.ownSettings(l.Env, options)
-	for _, key := range spec.Settings {
-		if values, ok := own.get(key); ok {
-			pane = append(pane, "setting "+key+" "+strings.Join(values, " "))
-		}
-	}
-	for _, o := range options {
-		pane = append(pane, oneLine(o.String()))
-	}
+	description := p.describePane(l, options)
 	options = slices.DeleteFunc(options, func(o option) bool {
 		return !slices.Contains(spec.Keep, o.flag) || spec.Drop.matches(oneLine(o.String()))
 	})
-	description := strings.Join(pane, "\n")
 	for _, n := range spec.Set {
 		if n.When.allows(description) {
 			options = append(without(options, n.Flag), newOption(n.Flag, cmp.Or(n.Value, n.When.group(description))))
 		}
 	}
 	return options
+}
+
+// describePane lists what is known of the pane's permissions, a line each.
+func (p *Profile) describePane(l Launch, options []option) string {
+	spec := &p.spec.OneShot
+	var lines []string
+	for _, o := range options {
+		lines = append(lines, oneLine(o.String()))
+	}
+	own := p.ownSettings(l.Env, options)
+	for _, key := range spec.Settings {
+		if values, ok := own.get(key); ok {
+			lines = append(lines, "setting "+key+" "+strings.Join(values, " "))
+		}
+	}
+	// The person may have changed the mode since the launch.
+	if path, ok := p.Transcript(l.Conversation, l.Env); ok && len(spec.Recorded) > 0 {
+		last := ""
+		_ = eachLine(path, 0, func(n *node) bool {
+			last = cmp.Or(spec.Recorded.text(n), last)
+			return true
+		})
+		if last != "" {
+			lines = append(lines, "recorded "+last)
+		}
+	}
+	if l.Mode != "" {
+		lines = append(lines, "mode "+l.Mode)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Outcome reads a one-shot's output. exitCode is negative if a signal ended it.

@@ -16,15 +16,15 @@ const (
 )
 
 type pasteSpec struct {
-	EnterGap duration `toml:"enter_gap"`
-	PadTo    int      `toml:"pad_to"`
-	Token    pattern  `toml:"token"`
-	Counts   unit     `toml:"counts"`
+	EnterGap duration   `toml:"enter_gap"`
+	PadTo    int        `toml:"pad_to"`
+	Token    pattern    `toml:"token"`
+	Counts   word[unit] `toml:"counts"`
 }
 
 type unit string
 
-func (u *unit) UnmarshalText(text []byte) error { return oneOf(u, text, "characters, lines, breaks") }
+func (unit) choices() string { return "characters, lines, breaks" }
 
 func (u unit) count(text string) int {
 	switch u {
@@ -96,7 +96,7 @@ func (p *Profile) Holds(s *screen.Screen, pasted string) bool {
 	}
 	input = oneLine(input)
 	m := paste.Token.FindStringSubmatch(input)
-	return m != nil && m[0] == input && m[1] == strconv.Itoa(paste.Counts.count(pasted))
+	return m != nil && m[0] == input && m[1] == strconv.Itoa(paste.Counts.value.count(pasted))
 }
 
 // visible leaves out white space, which wrapping changes, and characters that take no cell.

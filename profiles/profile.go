@@ -43,6 +43,7 @@ func Parse(path string, data []byte) (*Profile, error) {
 	err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&p.spec)
 	var unknown *toml.StrictMissingError
 	var invalid *toml.DecodeError
+	var unquoted *valueError
 	switch {
 	case p.spec.Format > Format:
 		return nil, fmt.Errorf("%s:%d: format %d needs a newer rouse; this one reads format %d",
@@ -53,6 +54,9 @@ func Parse(path string, data []byte) (*Profile, error) {
 	case errors.As(err, &invalid):
 		line, _ := invalid.Position()
 		return nil, fmt.Errorf("%s:%d: %s", path, line, strings.TrimPrefix(invalid.Error(), "toml: "))
+	case errors.As(err, &unquoted):
+		before, _, _ := bytes.Cut(bytes.ReplaceAll(data, []byte(" "), nil), []byte("="+unquoted.text))
+		return nil, fmt.Errorf("%s:%d: %w", path, bytes.Count(before, []byte("\n"))+1, err)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -78,7 +82,7 @@ func (s *spec) check(data []byte) (line int, problem string) {
 		return lineOf(data, "format", 0), fmt.Sprintf("the file must start with format = %d", Format)
 	case s.Input.Prompt.Regexp == nil:
 		return lineOf(data, "[input]", 0), "input.prompt is missing"
-	case s.Paste.Token.Regexp != nil && (s.Paste.Token.NumSubexp() != 1 || s.Paste.Counts == ""):
+	case s.Paste.Token.Regexp != nil && (s.Paste.Token.NumSubexp() != 1 || s.Paste.Counts.value == ""):
 		return lineOf(data, "token", 0), "paste.token needs one group for the count, and paste.counts"
 	case s.Paste.PadTo < 0 || s.Paste.PadTo > maxPad:
 		return lineOf(data, "pad_to", 0), fmt.Sprintf("paste.pad_to must be between 0 and %d", maxPad)
@@ -105,7 +109,7 @@ func (s *spec) check(data []byte) (line int, problem string) {
 			return lineOf(data, "[[grants]]", i), "a grant needs a flag"
 		}
 	}
-	if !slices.ContainsFunc(s.Rules, func(r rule) bool { return r.State.State == Idle }) {
+	if !slices.ContainsFunc(s.Rules, func(r rule) bool { return r.State.value == Idle }) {
 		return lineOf(data, "[[rules]]", 0), `no rule has state = "idle", so no mail could be delivered`
 	}
 	return 0, ""

@@ -61,7 +61,7 @@ type Step struct {
 
 type rule struct {
 	Name    string      `toml:"name"`
-	State   ruleState   `toml:"state"`
+	State   word[State] `toml:"state"`
 	Reason  string      `toml:"reason"`
 	When    []condition `toml:"when"`
 	Any     []condition `toml:"any"`
@@ -69,24 +69,20 @@ type rule struct {
 	Submits bool        `toml:"submits"`
 }
 
-type ruleState struct{ State State }
-
-func (s *ruleState) UnmarshalText(text []byte) error {
-	return oneOf(&s.State, text, "idle, busy, draft, dialog, limited, starting, exited, unknown")
-}
+func (State) choices() string { return "idle, busy, draft, dialog, limited, starting, exited, unknown" }
 
 func (r *rule) check() (problem string) {
 	needs := func(f fact) bool {
-		return slices.ContainsFunc(r.When, func(c condition) bool { return c.Is == f })
+		return slices.ContainsFunc(r.When, func(c condition) bool { return c.Is.value == f })
 	}
 	switch {
-	case r.Name == "" || r.State.State == "":
+	case r.Name == "" || r.State.value == "":
 		return "it needs a name and a state"
 	case len(r.When)+len(r.Any) == 0:
 		return "it needs a condition in when or any"
-	case r.State.State == Idle && !needs("empty"):
+	case r.State.value == Idle && !needs("empty"):
 		return `an idle rule needs { is = "empty" } in when`
-	case r.Submits && (r.State.State != Draft || !needs("focused")):
+	case r.Submits && (r.State.value != Draft || !needs("focused")):
 		return `submits is for a draft rule with { is = "focused" } in when`
 	}
 	return checkConditions(slices.Concat(r.When, r.Any))
@@ -96,7 +92,7 @@ func (r *rule) matches(v *view) bool { return v.all(r.When) && (len(r.Any) == 0 
 
 // try is matches with its working shown.
 func (r *rule) try(v *view) Step {
-	step := Step{Rule: r.Name, State: r.State.State, Matched: r.matches(v)}
+	step := Step{Rule: r.Name, State: r.State.value, Matched: r.matches(v)}
 	read := slices.Concat(r.When, r.Any)
 	if i := v.firstFailed(r.When); i >= 0 {
 		read = r.When[i : i+1]
@@ -138,12 +134,12 @@ func (p *Profile) Read(s *screen.Screen) Verdict {
 		verdict.Reason = fmt.Sprintf("rule %q failed: %s", step.Rule, step.Failed)
 		return verdict
 	}
-	verdict.State, verdict.Rule, verdict.Reason = r.State.State, r.Name, cmp.Or(r.Reason, r.State.State.reason())
+	verdict.State, verdict.Rule, verdict.Reason = r.State.value, r.Name, cmp.Or(r.Reason, r.State.value.reason())
 	if verdict.State == Limited {
 		verdict.Ending = EndedError
 		r = p.match(v, Limited)
 	}
-	if r != nil && r.State.State == Idle {
+	if r != nil && r.State.value == Idle {
 		verdict.InputReady, verdict.Settle = true, r.Settle.Duration
 	}
 	return verdict
@@ -181,7 +177,7 @@ func (p *Profile) unreadable(s *screen.Screen) (Verdict, bool) {
 // match returns the first rule that matches, leaving out those for one state.
 func (p *Profile) match(v *view, except State) *rule {
 	for i := range p.spec.Rules {
-		if r := &p.spec.Rules[i]; r.State.State != except && r.matches(v) {
+		if r := &p.spec.Rules[i]; r.State.value != except && r.matches(v) {
 			return r
 		}
 	}
@@ -197,7 +193,7 @@ func (p *Profile) nearestIdle(v *view) *rule {
 		if held < 0 {
 			held = len(r.When)
 		}
-		if r.State.State == Idle && held > furthest {
+		if r.State.value == Idle && held > furthest {
 			nearest, furthest = r, held
 		}
 	}

@@ -17,6 +17,8 @@ type inputSpec struct {
 	End       pattern     `toml:"end"`
 	EndLowest bool        `toml:"end_lowest"`
 	Column    int         `toml:"column"`
+	Margin    pattern     `toml:"margin"`
+	Drawn     bool        `toml:"drawn_cursor"`
 	Ghost     []style     `toml:"ghost"`
 	GhostWhen []condition `toml:"ghost_when"`
 	Noise     pattern     `toml:"noise"`
@@ -119,13 +121,13 @@ func (in *inputSpec) locate(rows []row) (top, first, end int, found bool) {
 func (v *view) readInput(in *inputSpec, rows []row) {
 	first, last := rows[0], rows[len(rows)-1]
 	column := in.Column
-	// A group in the prompt pattern is a margin, for an input that is not always at the same column.
-	for _, r := range in.Prompt.group(first.text) {
+	for _, r := range in.Margin.group(first.text) {
 		column += screen.Width(r)
 	}
-	home := v.CursorY == first.y && v.CursorX == column
+	cursorX, cursorY := v.cursor(in, rows)
+	home := cursorY == first.y && cursorX == column
 	v.facts["input"], v.facts["home"] = true, home
-	v.facts["focused"] = v.CursorY >= first.y && v.CursorY <= last.y && v.CursorX >= column
+	v.facts["focused"] = cursorY >= first.y && cursorY <= last.y && cursorX >= column
 
 	allGhost := home && len(rows) == 1 && len(in.GhostWhen) > 0 && v.all(in.GhostWhen)
 	typed, blank, lastGhost := make([]row, len(rows)), true, false
@@ -150,6 +152,20 @@ func (v *view) readInput(in *inputSpec, rows []row) {
 	v.regions["input"] = typed
 	// A blank last row is a line break that somebody typed.
 	v.facts["empty"] = blank && home && (len(rows) == 1 || lastGhost)
+}
+
+// cursor returns where typing would go. A CLI that draws its own cursor parks the terminal's, hidden, below all it drew.
+func (v *view) cursor(in *inputSpec, input []row) (x, y int) {
+	parked := !v.CursorVisible && v.CursorX == 0 &&
+		!slices.ContainsFunc(v.regions["screen"], func(r row) bool { return r.y >= v.CursorY && r.text != "" })
+	if in.Drawn && parked {
+		for _, r := range input {
+			if x := slices.IndexFunc(r.cells, func(c screen.Cell) bool { return c.Reverse }); x >= 0 {
+				return x, r.y
+			}
+		}
+	}
+	return v.CursorX, v.CursorY
 }
 
 func (v *view) text(r region) string { return join(v.regions[r]) }
