@@ -1,0 +1,102 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"rouse/internal/disk"
+	"rouse/internal/text"
+)
+
+// File follows the config file as it is edited.
+type File struct {
+	dirs Dirs
+
+	mu   sync.Mutex
+	read fs.FileInfo
+	good *Config
+	err  error
+}
+
+// Open returns the config file of dirs, which need not exist.
+func Open(dirs Dirs) *File { return &File{dirs: dirs, good: Default()} }
+
+// Get returns the current config. If the file is bad it returns the error and the last good config.
+func (f *File) Get() (*Config, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	info, err := os.Stat(f.dirs.File())
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if f.read != nil {
+			f.read, f.good, f.err = nil, Default(), nil
+		}
+		return f.good, nil
+	case err != nil:
+		return f.good, err
+	case disk.Unchanged(f.read, info):
+		return f.good, f.err
+	}
+	data, err := os.ReadFile(f.dirs.File())
+	if err != nil {
+		return f.good, err
+	}
+	config, err := Parse(data, f.dirs)
+	if f.read, f.err = info, err; err == nil {
+		f.good = config
+	}
+	return f.good, f.err
+}
+
+// Parse reads the text of a config file.
+func Parse(data []byte, dirs Dirs) (*Config, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dirs.File(), err)
+	}
+	config := Default()
+	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(config)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		first := unknown.Errors[0]
+		line, _ := first.Position()
+		key := first.Key()[len(first.Key())-1]
+		return nil, fmt.Errorf("%s:%d: unknown key %q%s", dirs.File(), line, key, text.Suggest(key, keys(reflect.TypeFor[Config]())))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return nil, fmt.Errorf("%s:%d: %s", dirs.File(), line, strings.TrimPrefix(bad.Error(), "toml: "))
+	}
+	if err == nil {
+		err = config.check(dirs)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dirs.File(), err)
+	}
+	return config, nil
+}
+
+// keys lists every TOML key in and below t.
+func keys(t reflect.Type) []string {
+	if t.Kind() == reflect.Map || t.Kind() == reflect.Slice {
+		return keys(t.Elem())
+	}
+	var all []string
+	if t.Kind() == reflect.Struct {
+		for field := range t.Fields() {
+			if key := field.Tag.Get("toml"); key != "" {
+				all = append(append(all, key), keys(field.Type)...)
+			}
+		}
+	}
+	return all
+}
