@@ -1,0 +1,38 @@
+package profiles
+
+import (
+	"bytes"
+	"os"
+	"strings"
+)
+
+// InConversation returns the profile whose conversation variable is set in env, and its value.
+// Every command asks, so a profile is parsed only if its text names a variable that could be one.
+func (s *Set) InConversation(env []string) (p *Profile, id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range s.names() {
+		for _, f := range s.files[name] {
+			read := os.ReadFile
+			if f.info == nil {
+				read = bundled.ReadFile
+			}
+			source, _ := read(f.path)
+			for line := range bytes.Lines(source) {
+				if len(line) > 0 && line[0] == '#' || !bytes.Contains(bytes.ToLower(line), []byte("variable")) {
+					continue
+				}
+				for _, entry := range env {
+					variable, value, _ := strings.Cut(entry, "=")
+					if value == "" || !bytes.Contains(line, []byte(variable)) {
+						continue
+					}
+					if p := best(s.files[name]); p != nil && p.ConversationVar == variable {
+						return p, value
+					}
+				}
+			}
+		}
+	}
+	return nil, ""
+}

@@ -1,0 +1,73 @@
+package session
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"rouse/inbox"
+	"rouse/inbox/policy"
+	"rouse/internal/proc"
+	"rouse/session/roster"
+)
+
+// Caller is who runs this command.
+type Caller struct {
+	Inside bool          // an agent does, and not the person
+	Agent  *roster.Agent // which one; nil if that cannot be told, or it is not one of ours
+	CLI    string        // of an agent that cannot be told
+	Sign   string        // what shows that it is an agent
+}
+
+// Caller works out who runs this command, from its ancestry and environment. That stops accidents and sandboxed
+// agents. A process with all the user's rights can get round it.
+func (h *Host) Caller() Caller {
+	agents := h.Roster.All()
+	find := func(is func(*roster.Agent) bool) *roster.Agent {
+		if i := slices.IndexFunc(agents, is); i >= 0 {
+			return agents[i]
+		}
+		return nil
+	}
+	var above *roster.Agent
+	name := os.Getenv(AgentVar)
+	for _, p := range proc.Ancestors(os.Getpid()) {
+		process := roster.Process{PID: p.PID, Start: p.Start}
+		if above = find(func(a *roster.Agent) bool { return a.Process == process || slices.Contains(a.Helpers, process) }); above != nil {
+			break
+		}
+		// A sandbox hides the agent's own process, but not the ones that it started with the agent's environment.
+		env, _ := proc.Environ(p.PID)
+		if i := slices.IndexFunc(env, func(v string) bool { return strings.HasPrefix(v, AgentVar+"=") }); i >= 0 {
+			name = strings.TrimPrefix(env[i], AgentVar+"=")
+		}
+	}
+	if above != nil && !above.Adopted {
+		return Caller{Inside: true, Agent: above, Sign: "it runs under " + above.Name}
+	}
+	if name != "" && above == nil {
+		return Caller{Inside: true, Agent: find(func(a *roster.Agent) bool { return a.Address == inbox.ParseAddress(name) }), CLI: "agent", Sign: AgentVar + " is set"}
+	}
+	// The commands of several agents may run under one shared server, and only this variable tells them apart.
+	if profile, id := h.Profiles.InConversation(os.Environ()); profile != nil {
+		agent := cmp.Or(find(func(a *roster.Agent) bool { return a.Conversation == id }), above, soleStranger(agents, profile.Name))
+		return Caller{Inside: true, Agent: agent, CLI: profile.Name, Sign: profile.ConversationVar + " is set"}
+	}
+	if above != nil {
+		return Caller{Inside: true, Agent: above, Sign: "it runs under " + above.Name}
+	}
+	return Caller{}
+}
+
+// soleStranger returns the one adopted agent of this CLI, in the current folder, whose conversation is not yet known.
+func soleStranger(agents []*roster.Agent, cli string) *roster.Agent {
+	here, _ := os.Getwd()
+	found := slices.DeleteFunc(slices.Clone(agents), func(a *roster.Agent) bool {
+		return !a.Adopted || a.Life != roster.Live || a.CLI != cli || a.Conversation != "" || !policy.Within(roster.RealPath(here), a.Dir)
+	})
+	if len(found) == 1 {
+		return found[0]
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package session
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"rouse/inbox"
+	"rouse/internal/text"
+	"rouse/session/roster"
+)
+
+// maxTyped is the longest body that is typed. For a longer one the envelope says how to read it.
+const maxTyped = 128 << 10
+
+// marker starts the envelope of a message, and nothing else that we type.
+func marker(m *inbox.Message) string { return "[rouse " + m.ID + "]" }
+
+var lookalike = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\[([\s\p{Cf}\p{Z}]*rouse[\s\p{Cf}\p{Z}])`)
+})
+
+// disarm keeps text from passing for the start or end of an envelope.
+func disarm(s string) string { return lookalike().ReplaceAllString(s, `[\$1`) }
+
+// Envelope is a message as the agent receives it. escape makes text safe for the way that it is handed over.
+func (h *Host) Envelope(agent *roster.Agent, m *inbox.Message, escape func(string) string) string {
+	var e strings.Builder
+	header := fmt.Sprintf("from %s to %s", text.Line(m.Sender().From(m.ToProject)), m.To)
+	if m.ReplyTo != "" {
+		header += ", in reply to " + text.Line(m.ReplyTo)
+	}
+	if subject := text.Line(m.Subject); subject != "" {
+		header += ": " + subject
+	}
+	fmt.Fprintln(&e, marker(m), escape(disarm(header)))
+
+	show := fmt.Sprintf("%s show %s --body%s", text.Shell(h.Rouse), m.ID, h.homeFlag(agent))
+	var note string
+	switch clean := text.Clean(m.Body); {
+	case m.Attempt.Continue:
+		fmt.Fprintf(&e, "Your turn was cut short. Please continue with %s from where you stopped. If you no longer have its text, run: %s\n", m.ID, show)
+	case len(m.Body) > maxTyped && m.Attempt.Via != inbox.ViaWaiter:
+		fmt.Fprintf(&e, "This message is too long to type (%d bytes). Read all of it with: %s\n", len(m.Body), show)
+	default:
+		body := escape(disarm(clean))
+		fmt.Fprintln(&e, strings.TrimRight(body, "\n"))
+		if body != clean || m.Attempt.Via == inbox.ViaPane && strings.Contains(body, "\t") {
+			note = "Typing may have changed tabs or added backslashes. For the exact text, run: " + show + "\n"
+		}
+	}
+
+	fmt.Fprintf(&e, "[rouse %s ends] %sTo answer, run:\n", m.ID, note)
+	from := ""
+	if agent.Adopted {
+		// Its commands may run in a server that it shares with other agents, where nothing else says who it is.
+		from = " --from " + text.Shell(agent.String())
+	}
+	fmt.Fprintf(&e, "%s reply %s -%s%s <<'ROUSE_END'\nyour answer\nROUSE_END", text.Shell(h.Rouse), m.ID, h.homeFlag(agent), from)
+	return e.String()
+}
+
+// homeFlag tells the commands of an agent that we did not launch where the mail is.
+func (h *Host) homeFlag(agent *roster.Agent) string {
+	if !agent.Adopted {
+		return ""
+	}
+	return " --home " + text.Shell(h.Dirs.State)
+}
+
+// intro tells a launched agent who it is.
+func (h *Host) intro(agent *roster.Agent) string {
+	return fmt.Sprintf(`You are the agent named %q in the project %q. Mail from the person and from other agents reaches you through rouse, as prompts that start with "[rouse ID]" and end with the command that answers them. Answer only when an answer is needed. To write to another agent, or to "person", run:
+%s send NAME - <<'ROUSE_END'
+your message
+ROUSE_END
+With "ask" in place of "send", the command waits for the answer and prints it. Otherwise end your turn: an answer will wake you.`,
+		agent.Name, agent.Project, text.Shell(h.Rouse))
+}

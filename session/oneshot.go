@@ -1,0 +1,179 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"rouse/inbox"
+	"rouse/inbox/policy"
+	"rouse/internal/disk"
+	"rouse/internal/post"
+	"rouse/session/roster"
+)
+
+// A one-shot has a runner, a process of its own that holds the locks, keeps the time and records the result.
+// So it outlives a daemon, and its lock keeps the next daemon from starting another. This file is the daemon's side.
+
+// startOneShot starts a runner for m.
+func (c *courier) startOneShot(ctx context.Context, m *inbox.Message) error {
+	switch {
+	case c.runner != nil:
+		return nil
+	case c.agent.Server.PID != 0 && !c.agent.Server.Alive():
+		c.wait = waitsForRestore
+		return nil
+	case len(c.agent.Processes()) > 0:
+		c.wait = "its last process is still ending"
+		return nil
+	}
+	if lock := c.worktreeLock(workDir(c.agent, m), m); lock != "" && disk.Locked(lock) {
+		c.wait = "another one-shot is running in its worktree"
+		c.kept.Store(true)
+		return nil
+	}
+	start := false
+	err := c.locked(func() error {
+		rebound, err := c.rebind(ctx, c.agent)
+		start = !rebound && err == nil
+		return err
+	})
+	if !start {
+		return err
+	}
+	cmd := exec.Command(c.Rouse, "oneshot", "--home", c.Dirs.State, m.ID)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	ended := make(chan struct{})
+	c.runner = ended
+	go func() {
+		if cmd.Wait() != nil {
+			sleep(ctx, listEvery) // a runner that cannot start must not spin
+		}
+		close(ended)
+	}()
+	return nil
+}
+
+// workDir is where m's one-shot runs: its task's worktree, or else the agent's folder.
+func workDir(agent *roster.Agent, m *inbox.Message) string {
+	if named := inbox.ParseTask(m.Body).Worktrees; len(named) > 0 && m.Origin != inbox.FromRouse {
+		return post.Locate(agent, named[0])
+	}
+	return agent.Dir
+}
+
+// worktreeLock is the file that a one-shot in dir must lock. It is "" if the holder has stopped to ask for this very
+// message, as each would then wait for the other.
+func (h *Host) worktreeLock(dir string, m *inbox.Message) string {
+	top := topOf(dir)
+	if asker, err := h.Roster.Get(m.Sender()); err == nil && m.Asker != "" {
+		mail, _ := h.Mail(asker.Address)
+		if slices.ContainsFunc(mail, func(own *inbox.Message) bool {
+			return own.State.Running() && own.Attempt.Via == inbox.ViaOneShot && topOf(workDir(asker, own)) == top
+		}) {
+			return ""
+		}
+	}
+	return filepath.Join(h.Dirs.Locks(), "worktree-"+inbox.IDOf(top))
+}
+
+// topOf returns the worktree that holds dir.
+func topOf(dir string) string {
+	top := ""
+	for _, tree := range roster.Worktrees(dir) {
+		if policy.Within(dir, tree.Path) && len(tree.Path) > len(top) {
+			top = tree.Path
+		}
+	}
+	return cmp.Or(top, dir)
+}
+
+// followOneShot settles m if its runner has died.
+func (c *courier) followOneShot(m *inbox.Message) error {
+	c.again(listEvery)
+	if disk.Locked(roster.LockFile(c.Dirs, c.address)) {
+		return nil
+	}
+	return c.locked(func() error {
+		// With no runner, nothing would keep its time limit.
+		if cli := (roster.Process{PID: m.Attempt.PID, Start: m.Attempt.Start}); cli.Alive() {
+			return syscall.Kill(-cli.PID, syscall.SIGKILL)
+		}
+		turn := c.turn(m)
+		switch {
+		case turn.Ended:
+			return c.endTurn(m, turn)
+		case turn.Prompted:
+			return c.Interrupt(m, "its one-shot's runner died")
+		case m.Attempt.PID == 0:
+			return c.Defer(m, "its one-shot's runner died before it gave the prompt")
+		}
+		_, err := c.Mark(m, inbox.Uncertain, "its one-shot's runner died, and the transcript does not show it")
+		return err
+	})
+}
+
+// StopOneShots ends the one-shots that are running for the agents in a scope, and returns how many there were.
+func (h *Host) StopOneShots(ctx context.Context, scope string) int {
+	all, _ := h.Store.Unfinished()
+	var locks []string
+	for _, m := range all {
+		lock := roster.LockFile(h.Dirs, m.Recipient())
+		runner := roster.Process{PID: m.Attempt.Runner, Start: m.Attempt.RunnerStart}
+		if m.State.Running() && m.Recipient().Matches(scope, "") && runner.Alive() {
+			kill([]roster.Process{runner}, syscall.SIGTERM)
+			locks = append(locks, lock)
+		}
+	}
+	waitUntil(ctx, 2*exitTime, func() bool { return !slices.ContainsFunc(locks, disk.Locked) })
+	return len(locks)
+}
+
+// Pause stops new turns in a scope, and returns once what was being typed or launched there is through.
+func (h *Host) Pause(ctx context.Context, scope string) error {
+	if err := h.Office.Pause(scope); err != nil {
+		return err
+	}
+	var err error
+	quiet := waitUntil(ctx, lockTime, func() bool {
+		var all []*inbox.Message
+		all, err = h.Store.Unfinished()
+		return !slices.ContainsFunc(h.Roster.Addresses(), func(agent inbox.Address) bool {
+			launched := slices.ContainsFunc(all, func(m *inbox.Message) bool {
+				return m.Recipient() == agent && m.State.Running() && m.Attempt.Via == inbox.ViaOneShot && m.Attempt.PID != 0
+			})
+			return agent.Matches(scope, "") && !launched && disk.Locked(roster.LockFile(h.Dirs, agent))
+		})
+	})
+	if !quiet {
+		err = errors.Join(err, fmt.Errorf("paused, but a delivery that had begun is still under way after %s", lockTime))
+	}
+	return err
+}
+
+// runnerEnv is the environment that the agent was started with. One that was only configured has the daemon's.
+func runnerEnv(ctx context.Context, agent *roster.Agent) ([]string, error) {
+	if agent.Server.PID == 0 {
+		return os.Environ(), nil
+	}
+	return agent.Server.Recall(ctx, agent.Key())
+}
+
+// RunTime is the longest that m's turn may take.
+func (h *Host) RunTime(m *inbox.Message) time.Duration {
+	limit := h.Settings().Limits.RunTime.Duration
+	if minutes := inbox.ParseTask(m.Body).Minutes; minutes > 0 && float64(minutes) < limit.Minutes() {
+		return time.Duration(minutes) * time.Minute
+	}
+	return limit
+}

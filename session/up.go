@@ -1,0 +1,226 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"rouse/inbox"
+	"rouse/internal/config"
+	"rouse/session/roster"
+	"rouse/session/tmux"
+)
+
+// ErrRunning means that the agent has a process already.
+var ErrRunning = errors.New("is running already")
+
+// Request is what a person asks of `up` or `adopt`. What it leaves unset comes from the config, and then from the last time.
+type Request struct {
+	Name string
+	config.Agent
+	Fresh bool // start a new conversation
+}
+
+// Up launches an agent in a new window. One that is known and has no process resumes its conversation.
+func (h *Host) Up(ctx context.Context, r Request) (*roster.Agent, error) {
+	address, dir, err := h.place(r)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := h.lock(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	agent, settings, err := h.draft(address, dir, r)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.start(ctx, agent, settings, false); err != nil {
+		return nil, err
+	}
+	return h.Roster.Get(address)
+}
+
+// place works out an agent's address and folder. A project is known by its folder, and a folder may be configured by project.
+func (h *Host) place(r Request) (address inbox.Address, dir string, err error) {
+	address = inbox.ParseAddress(r.Name)
+	if err := checkName(address); err != nil {
+		return address, "", err
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return address, "", err
+	}
+	project := address.Project
+	if project == "" {
+		project, _ = h.Roster.Project(cmp.Or(r.Dir, here))
+	}
+	var last string
+	if known, err := h.Roster.Get(inbox.Address{Project: project, Name: address.Name}); err == nil {
+		last = known.Dir
+	}
+	if dir, err = filepath.Abs(cmp.Or(r.Dir, h.Settings().Agent(project, address.Name).Dir, last, here)); err != nil {
+		return address, "", err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return address, "", fmt.Errorf("%s is not a folder", dir)
+	}
+	project, _ = h.Roster.Project(dir)
+	if address.Project != "" && address.Project != project {
+		return address, "", fmt.Errorf("%s is in project %q, not %q; give a folder of that project with --dir", dir, project, address.Project)
+	}
+	address.Project = project
+	return address, roster.RealPath(dir), nil
+}
+
+func checkName(address inbox.Address) error {
+	if address.Reserved() {
+		return fmt.Errorf("the name %q is taken: no agent can have it", address.Name)
+	}
+	return inbox.CheckName(address.Name)
+}
+
+// draft returns the record that the agent will have, unsaved.
+func (h *Host) draft(address inbox.Address, dir string, r Request) (roster.Agent, config.Agent, error) {
+	agent := roster.Agent{Address: address}
+	if known, err := h.Roster.Get(address); err == nil {
+		agent = *known
+	}
+	if len(agent.Processes()) > 0 {
+		return agent, config.Agent{}, fmt.Errorf("%s %w, in pane %s", address.Name, ErrRunning, agent.Pane)
+	}
+	asked := r.Over(h.Settings().Agent(address.Project, address.Name))
+	if r.Fresh || asked.CLI != "" && asked.CLI != agent.CLI {
+		agent = roster.Agent{
+			Address: address, CLI: agent.CLI, Args: agent.Args, Mode: agent.Mode, Senders: agent.Senders,
+			Server: agent.Server, Pane: agent.Pane, PanePID: agent.PanePID,
+		}
+	}
+	// Arguments are repeated only by a bare `up NAME`, so that none is in force that the person did not expect.
+	if asked.Args != nil || asked.CLI != "" {
+		agent.Args = asked.Args
+	}
+	if r.CLI != "" || r.Mode != "" || r.Senders != nil {
+		agent.Mode, agent.Senders = r.Mode, r.Senders
+	}
+	agent.CLI, agent.Dir, agent.Crashes = cmp.Or(asked.CLI, agent.CLI), dir, 0
+	_, agent.Root = h.Roster.Project(dir)
+	settings := agent.Settings(h.Settings())
+	if err := settings.Check(); err != nil {
+		return agent, settings, fmt.Errorf("%w; give --senders, or set them in %s", err, h.Dirs.File())
+	}
+	return agent, settings, nil
+}
+
+// start gives the agent a process, or only a server if it needs no pane or is to stay closed, with this process's environment.
+func (h *Host) start(ctx context.Context, agent roster.Agent, settings config.Agent, closed bool) error {
+	if agent.CLI == "" && settings.Wake == config.WakeNone {
+		agent.Life, agent.Adopted = roster.Closed, true
+		return h.save(agent)
+	}
+	if agent.CLI == "" {
+		var names []string
+		for _, profile := range h.Profiles.All() {
+			names = append(names, profile.Name)
+		}
+		return fmt.Errorf("say which CLI %s runs, with --cli %s", agent.Name, strings.Join(names, " or "))
+	}
+	env := os.Environ()
+	argv, err := h.prepare(ctx, &agent, env)
+	if err != nil {
+		return err
+	}
+	server, err := tmux.Find(ctx)
+	if errors.Is(err, tmux.ErrNoServer) {
+		server, err = tmux.Start(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if !server.Same(agent.Server) {
+		agent.Pane, agent.PanePID, agent.Session = "", 0, ""
+	}
+	if agent.Server = server; os.Getenv("TMUX") != "" {
+		agent.Session = server.SessionOf(ctx, os.Getenv("TMUX_PANE"))
+	}
+	if settings.Wake != config.WakeOneShot && !closed {
+		return h.open(ctx, agent, env, argv)
+	}
+	if !agent.HadTurn {
+		agent.Conversation = ""
+	}
+	if agent.Adopted, agent.Pane = false, ""; !closed {
+		agent.Life, agent.Note = roster.OneShot, ""
+	}
+	return errors.Join(server.Remember(ctx, agent.Key(), Portable(env)), h.save(agent))
+}
+
+func (h *Host) save(agent roster.Agent) error {
+	_, err := h.Roster.Update(agent.Address, func(a *roster.Agent) error { *a = agent; return nil })
+	return err
+}
+
+// Configured lists the agents that a bare `up` launches: those whose tables name a CLI.
+func (h *Host) Configured() []string {
+	var names []string
+	c := h.Settings()
+	for key := range c.Agents {
+		if a := inbox.ParseAddress(key); c.Agent(a.Project, a.Name).CLI != "" {
+			names = append(names, key)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Enroll records the configured agents that need no pane, so that mail reaches them with no `up`.
+// One with no folder in the config is enrolled only by name, in the current folder.
+func (h *Host) Enroll(name string) error {
+	var errs []error
+	c := h.Settings()
+	for key := range c.Agents {
+		a := inbox.ParseAddress(key)
+		settings := c.Agent(a.Project, a.Name)
+		if settings.Wake == config.WakePane || settings.Dir == "" && config.Fold(name) != key ||
+			settings.Wake == config.WakeNone && settings.CLI != "" || slices.ContainsFunc(h.Roster.Addresses(), func(known inbox.Address) bool {
+			return known.Name == a.Name && (a.Project == "" || a.Project == known.Project)
+		}) {
+			continue
+		}
+		if err := h.enroll(key); err != nil {
+			errs = append(errs, fmt.Errorf("agent %q: %w", key, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (h *Host) enroll(name string) error {
+	address, dir, err := h.place(Request{Name: name})
+	if err != nil {
+		return err
+	}
+	agent, settings, err := h.draft(address, dir, Request{})
+	if err != nil {
+		return err
+	}
+	if agent.Life, agent.Adopted = roster.Closed, true; settings.Wake == config.WakeOneShot {
+		profile, err := h.Profiles.Get(agent.CLI)
+		if err != nil {
+			return err
+		}
+		agent.Life, agent.Adopted, agent.Provider = roster.OneShot, false, profile.Provider
+	}
+	_, err = h.Roster.Update(address, func(a *roster.Agent) error {
+		if a.Life == "" {
+			*a = agent
+		}
+		return nil
+	})
+	return err
+}
