@@ -8,21 +8,22 @@ import (
 
 // grant is a flag that rouse adds to a launch. It adds to what the user set, and replaces nothing.
 type grant struct {
-	Flag      string   `toml:"flag"`
-	Key       string   `toml:"key"`
-	Text      string   `toml:"text"`
-	List      []string `toml:"list"`
-	Otherwise string   `toml:"otherwise"`
-	Unless    []string `toml:"unless"`
-	IfInHelp  bool     `toml:"if_in_help"`
-	PaneOnly  bool     `toml:"pane_only"`
+	Flag      string             `toml:"flag"`
+	Key       string             `toml:"key"`
+	Text      string             `toml:"text"`
+	List      []string           `toml:"list"`
+	Otherwise string             `toml:"otherwise"`
+	Unless    []string           `toml:"unless"`
+	IfSetting map[string]pattern `toml:"if_setting"`
+	IfInHelp  bool               `toml:"if_in_help"`
+	PaneOnly  bool               `toml:"pane_only"`
 }
 
 // grant returns the user's options with the profile's grants after them.
 func (p *Profile) grant(ctx context.Context, l Launch, options []option, oneShot bool) ([]option, error) {
 	own, project := p.ownSettings(l.Env, options), p.projectSettings(l.Env, l.Dir)
 	for _, g := range p.spec.Grants {
-		if oneShot && g.PaneOnly || hasFlag(options, g.Unless...) {
+		if oneShot && g.PaneOnly || hasFlag(options, g.Unless...) || !own.match(g.IfSetting) {
 			continue
 		}
 		if g.IfInHelp {

@@ -55,6 +55,7 @@ func TestCommand(t *testing.T) {
 		{"claude", "", "--verbose|go|-r|old|--fork-session|-w|--add-dir|a|b|--new|v|--|go", true, "--resume=ID|--verbose|--add-dir|a|b|--new|v|--append-system-prompt=Hi."},
 		{"codex", "--no-daemon", "fix it", false, "fix it|--no-daemon|" + codexGrants},
 		{"codex", "--no-daemon", "--no-daemon", false, "--no-daemon|" + codexGrants},
+		{"codex", "", "-c|default_permissions=:workspace", false, "-c|default_permissions=:workspace|" + strings.Replace(codexGrants, "|", "|--add-dir=/out|", 1)},
 		{"codex", "", "resume|--last|-sread-only|go|-i|a.png", true, "resume|ID|-sread-only|" + codexGrants},
 	} {
 		l := launch(t, c.help, strings.Split(c.args, "|")...)

@@ -193,7 +193,8 @@ func (p *Profile) nearestIdle(v *view) *rule {
 		if held < 0 {
 			held = len(r.When)
 		}
-		if r.State.value == Idle && held > furthest {
+		// Among equals, the plain idle rule is the one worth naming.
+		if r.State.value == Idle && (held > furthest || held == furthest && r.Name == string(Idle)) {
 			nearest, furthest = r, held
 		}
 	}

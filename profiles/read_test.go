@@ -88,7 +88,7 @@ func TestAChangedGlyphIsUnknownAndNamesTheRule(t *testing.T) {
 		s := sample(t, name)
 		s.ANSI = strings.ReplaceAll(s.ANSI, glyph, "▶")
 		v := bundledProfile(t, s.CLI).Read(screen.Parse(s.Capture))
-		if v.State != Unknown || !strings.HasPrefix(v.Rule, "idle") || !strings.Contains(v.Reason, "no input") {
+		if v.State != Unknown || v.Rule != "idle" || !strings.Contains(v.Reason, "no input") {
 			t.Errorf("%s: %+v", name, v)
 		}
 	}

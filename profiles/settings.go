@@ -88,6 +88,16 @@ func (s settings) get(key string) (values []string, found bool) {
 	return nil, false
 }
 
+// match reports whether each key's value matches its pattern. A key that is not set is empty.
+func (s settings) match(patterns map[string]pattern) bool {
+	for key, p := range patterns {
+		if values, _ := s.get(key); !p.matches(strings.Join(values, "\n")) {
+			return false
+		}
+	}
+	return true
+}
+
 // quote returns text as a TOML string.
 func quote(text string) string {
 	data, _ := toml.Marshal(map[string]string{"v": text})
