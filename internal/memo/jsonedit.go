@@ -29,7 +29,7 @@ func parseJSON(data []byte) (*node, error) {
 	}
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal(data, new(json.RawMessage)); errors.As(err, &syntax) {
-		return nil, fmt.Errorf("line %d is not UTF-8 JSON: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+		return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
