@@ -35,14 +35,14 @@ func CheckStaged(state, dir string) error {
 		}
 		for _, b := range blocks {
 			if b.isPending() {
-				found = append(found, fmt.Sprintf("  %q, line %d: session %q, turn %q", path, b.line, b.session, b.turn))
+				found = append(found, fmt.Sprintf("%q, line %d: session %q, turn %q", path, b.line, b.session, b.turn))
 			}
 		}
 	}
 	if len(found) == 0 {
 		return nil
 	}
-	return fmt.Errorf("a staged memo has a pending block:\n%s\n"+
+	return fmt.Errorf("a staged memo has a pending block (%s); "+
 		"fill it in, change both its markers to done and stage the file again, or leave the memo out of this commit",
-		strings.Join(found, "\n"))
+		strings.Join(found, "; "))
 }

@@ -1,25 +1,16 @@
 package memo
 
 import (
-	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+	"rouse/internal/disk"
 )
 
-const (
-	lockWait = 20 * time.Second
-	lockPoll = 2 * time.Millisecond
-	keepTurn = 30 * 24 * time.Hour
-)
+const keepTurn = 30 * 24 * time.Hour
 
 // store is the guard's part of the state folder: each session's latest turn, and when each hook last ran.
 type store struct{ dir string }
@@ -43,31 +34,22 @@ func (s store) updateTurn(session string, change func(*turn) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	lock := flock.New(filepath.Join(s.dir, "lock"))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return fmt.Errorf("lock %s: %w", lock.Path(), err)
+	unlock, err := disk.Lock(filepath.Join(s.dir, "lock"))
+	if err != nil {
+		return err
 	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 
-	var t turn
-	before, err := os.ReadFile(path)
-	if err != nil || json.Unmarshal(before, &t) != nil {
-		// A damaged record costs one turn its guard; an error would cost the whole session.
+	t, err := disk.Load[turn](path)
+	if err != nil {
+		// A new session, or a damaged record: that costs one turn its guard, where an error would cost them all.
 		t = turn{}
+		prune(filepath.Dir(path))
 	}
 	if err := change(&t); err != nil || len(t.IDs) == 0 {
 		return err
 	}
-	if before == nil {
-		prune(filepath.Dir(path))
-	}
-	after, err := json.Marshal(t)
-	if err != nil || bytes.Equal(before, after) {
-		return err
-	}
-	return renameio.WriteFile(path, after, 0o600)
+	return disk.Save(path, t)
 }
 
 // prune forgets sessions that have long been quiet. What it misses, the next new session takes.
