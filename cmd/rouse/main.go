@@ -63,6 +63,7 @@ func newRoot(a *app) *cobra.Command {
 		}},
 		{"Set-up:", []*cobra.Command{
 			newProfile(a),
+			newMemo(a),
 			newDaemon(a),
 		}},
 	} {
