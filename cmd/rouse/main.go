@@ -65,6 +65,7 @@ func newRoot(a *app) *cobra.Command {
 			newProfile(a),
 			newMemo(a),
 			newDaemon(a),
+			newDemo(a),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -73,7 +74,7 @@ func newRoot(a *app) *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(newLaunch(a), newOneShot(a))
+	root.AddCommand(newLaunch(a), newOneShot(a), newStandin(a))
 	return root
 }
 
