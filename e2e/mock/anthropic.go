@@ -12,6 +12,7 @@ type anthropic struct{}
 
 func (anthropic) parse(header http.Header, body []byte) (Request, error) {
 	var in struct {
+		System   content    `json:"system"`
 		Tools    []struct{} `json:"tools"`
 		Messages []struct {
 			Role    string  `json:"role"`
@@ -22,6 +23,7 @@ func (anthropic) parse(header http.Header, body []byte) (Request, error) {
 		return Request{}, err
 	}
 	req := Request{CLI: "claude", Conversation: header.Get("X-Claude-Code-Session-Id")}
+	req.History = []Entry{{"system", in.System.String()}}
 	for _, m := range in.Messages {
 		for _, p := range m.Content {
 			entry := Entry{m.Role, p.String()}
@@ -31,7 +33,7 @@ func (anthropic) parse(header http.Header, body []byte) (Request, error) {
 			req.History = append(req.History, entry)
 		}
 	}
-	req.findNew("<system-reminder>")
+	req.findNew("<system-reminder>", "[Request interrupted by user", "<command-name>", "<local-command-")
 	req.Side = len(in.Tools) == 0 || strings.Contains(req.Text, "SUGGESTION MODE")
 	return req, nil
 }

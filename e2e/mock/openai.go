@@ -11,7 +11,8 @@ type openAI struct{}
 
 func (openAI) parse(header http.Header, body []byte) (Request, error) {
 	var in struct {
-		Input []struct {
+		Instructions string `json:"instructions"`
+		Input        []struct {
 			Type    string  `json:"type"`
 			Role    string  `json:"role"`
 			Content content `json:"content"`
@@ -25,6 +26,7 @@ func (openAI) parse(header http.Header, body []byte) (Request, error) {
 		return Request{}, err
 	}
 	req := Request{CLI: "codex", Conversation: header.Get("Thread-Id"), Side: in.Text.Format != nil}
+	req.History = []Entry{{"system", in.Instructions}}
 	for _, item := range in.Input {
 		switch {
 		case strings.HasSuffix(item.Type, "call_output"):

@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"rouse/e2e/mock"
+	"rouse/internal/config"
 )
 
 // Patience is how long anything may take, on a loaded machine, before the test fails.
@@ -104,6 +105,8 @@ func (r *Rig) close() {
 	r.outer.try("kill-server")
 	r.inner.try("kill-server")
 	reap(r.Dir)
+	drop, _ := config.Dirs{State: filepath.Join(r.RouseHome(), "state")}.Drop() // there is none without a state folder
+	_ = os.RemoveAll(drop)
 	r.Model.Close()
 	_ = os.RemoveAll(r.Dir) // Main removes what a dying CLI still wrote
 }

@@ -118,11 +118,22 @@ func (p Pane) Type(text string) {
 	p.Keys("-l", "--", text)
 }
 
-// Submit pastes text and presses Enter, with no check at all.
+// Paste pastes text, in brackets if the program asked for them.
+func (p Pane) Paste(text string) {
+	p.s.r.t.Helper()
+	p.paste(text)
+}
+
+// Submit pastes text and presses Enter, in one tmux call and with no check at all.
 func (p Pane) Submit(text string) {
 	p.s.r.t.Helper()
-	p.s.r.output(p.s.command("load-buffer", "-b", "rig", "-", ";",
-		"paste-buffer", "-p", "-d", "-b", "rig", "-t", p.ID, ";", "send-keys", "-t", p.ID, "Enter"), text)
+	p.paste(text, ";", "send-keys", "-t", p.ID, "Enter")
+}
+
+func (p Pane) paste(text string, then ...string) {
+	p.s.r.t.Helper()
+	args := []string{"load-buffer", "-b", "rig", "-", ";", "paste-buffer", "-p", "-d", "-b", "rig", "-t", p.ID}
+	p.s.r.output(p.s.command(append(args, then...)...), text)
 }
 
 // Resize sets the size of the pane's window.

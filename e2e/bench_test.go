@@ -1,0 +1,100 @@
+package e2e
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"rouse/e2e/mock"
+	"rouse/e2e/rig"
+)
+
+// The most that a median may be, as a multiple of the unchecked paste's.
+const (
+	sendTarget = 1.5
+	nextTarget = 4
+)
+
+// rest lets the CLI finish drawing, so that no run pays for the one before it.
+const rest = 400 * time.Millisecond
+
+type timings []time.Duration
+
+// ms returns a quantile by nearest rank, in milliseconds.
+func (t timings) ms(quantile float64) float64 {
+	rank := int(math.Ceil(quantile * float64(len(t))))
+	return slices.Sorted(slices.Values(t))[rank-1].Seconds() * 1000
+}
+
+// BenchmarkDelivery times three ways to the model's request, in one pane and in rotating order:
+//
+//	unchecked  from starting one tmux call that loads a buffer, pastes it and presses Enter
+//	send       from starting `rouse send` with the same body, to an idle agent
+//	next       from the end of the model's response, to a message that was queued behind that turn
+func BenchmarkDelivery(b *testing.B) {
+	for _, cli := range rig.RealCLIs() {
+		b.Run(cli, func(b *testing.B) {
+			w := world{rig.New(b), b}
+			pane := w.Up("backend", cli)
+			w.modelGets(w.Send("backend", "warm up"))
+
+			var unchecked, send, next timings
+			timed := func(into *timings, deliver func(body string)) func(string) {
+				return func(body string) {
+					start := time.Now()
+					deliver(body)
+					*into = append(*into, w.WaitPrompt(body).Arrived.Sub(start))
+				}
+			}
+			runs := []func(body string){
+				timed(&unchecked, pane.Submit),
+				timed(&send, func(body string) { w.Send("backend", body) }),
+				func(body string) { next = append(next, w.afterATurn(body)) },
+			}
+			for round := 0; b.Loop(); round++ {
+				for i := range runs {
+					w.WaitAgent("backend", "idle")
+					time.Sleep(rest)
+					body := fmt.Sprintf("Please add the missing index, run %d.%d.", round, i)
+					runs[(round+i)%len(runs)](body)
+					time.Sleep(rest)
+				}
+			}
+
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(unchecked.ms(.5), "unchecked-p50-ms")
+			b.ReportMetric(unchecked.ms(.99), "unchecked-p99-ms")
+			judge(b, "send", send, unchecked, sendTarget)
+			judge(b, "next", next, unchecked, nextTarget)
+		})
+	}
+}
+
+// afterATurn queues body behind a running turn, and times it from that turn's end.
+func (w world) afterATurn(body string) time.Duration {
+	release, turn := make(chan struct{}), fmt.Sprintf("Take your time, turn %d.", len(w.Model.Requests()))
+	w.replies(map[string]mock.Reply{turn: mock.Hold(release)})
+	w.Send("backend", turn)
+	w.WaitPrompt(turn)
+	w.Send("backend", body)
+	// The turn ends at any point between two of rouse's looks.
+	time.Sleep(rest + rand.N(rest))
+	close(release)
+	return w.WaitPrompt(body).Arrived.Sub(w.WaitPrompt(turn).Ended)
+}
+
+func judge(b *testing.B, name string, got, unchecked timings, target float64) {
+	b.Helper()
+	ratio := got.ms(.5) / unchecked.ms(.5)
+	b.ReportMetric(got.ms(.5), name+"-p50-ms")
+	b.ReportMetric(got.ms(.99), name+"-p99-ms")
+	b.ReportMetric(ratio, name+"-ratio")
+	b.Logf("%s: median %.0f ms, p99 %.0f ms; unchecked: %.0f ms, %.0f ms; %.2fx at the median (target %gx), %.2fx at p99",
+		name, got.ms(.5), got.ms(.99), unchecked.ms(.5), unchecked.ms(.99), ratio, target, got.ms(.99)/unchecked.ms(.99))
+	if ratio > target {
+		b.Fail()
+	}
+}
