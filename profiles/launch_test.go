@@ -72,7 +72,7 @@ func TestOnlyTheMailCommandsAreGranted(t *testing.T) {
 		t.Fatal(argv, err)
 	}
 	var want []string
-	for _, verb := range []string{"send", "reply", "ask", "recv"} {
+	for _, verb := range []string{"send", "reply", "ask", "recv", "show"} {
 		want = append(want, "--allowedTools=Bash(rouse "+verb+":*)", "--allowedTools=Bash('/my bin/rouse' "+verb+":*)")
 	}
 	if want = append(want, "--append-system-prompt=Hi."); !slices.Equal(argv[1:], want) {

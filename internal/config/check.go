@@ -1,12 +1,16 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"rouse/inbox"
+	"rouse/internal/text"
 )
 
 // check puts the config in its normal form and refuses what cannot be meant.
@@ -17,7 +21,7 @@ func (c *Config) check(dirs Dirs) error {
 		if _, twice := agents[name]; twice {
 			return fmt.Errorf("agent %q has two tables", name)
 		}
-		if err := agent.Normalize(dirs); err != nil {
+		if err := cmp.Or(checkKey(name), agent.Normalize(dirs)); err != nil {
 			return fmt.Errorf("agent %q: %w", key, err)
 		}
 		agents[name] = agent
@@ -36,6 +40,14 @@ func (c *Config) check(dirs Dirs) error {
 	return c.Limits.check()
 }
 
+func checkKey(key string) error {
+	address := inbox.ParseAddress(key)
+	if strings.Contains(key, "/") {
+		return cmp.Or(inbox.CheckName(address.Project), inbox.CheckName(address.Name))
+	}
+	return inbox.CheckName(address.Name)
+}
+
 // Fold gives a name or keyword the one spelling by which it is compared.
 func Fold(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
 
@@ -47,7 +59,9 @@ func (a *Agent) Normalize(dirs Dirs) error {
 		a.Senders[i] = Fold(sender)
 	}
 	for i, verb := range a.Verbs {
-		a.Verbs[i] = strings.ToUpper(Fold(verb))
+		if a.Verbs[i] = strings.ToUpper(Fold(verb)); !slices.Contains(inbox.Verbs(), a.Verbs[i]) {
+			return fmt.Errorf("%q is not one of the verbs %s%s", verb, strings.Join(inbox.Verbs(), " "), text.Suggest(verb, inbox.Verbs()))
+		}
 	}
 	for i, dir := range a.Worktrees {
 		a.Worktrees[i] = dirs.Path(dir)

@@ -72,7 +72,8 @@ func look(ctx context.Context, c *call, all bool, capture []string) (View, error
 		script.WriteString(command("list-panes", "-a", "-F", mark+"pane\t"+paneFormat))
 	}
 	for _, id := range capture {
-		script.WriteString(command("display-message", "-p", "-t", id, mark+"screen\t"+paneFormat+"\t"+screenFormat))
+		// Not display-message, which crashes tmux 3.2 if it is asked for a time of a pane that has gone.
+		script.WriteString(command("list-panes", "-t", id, "-f", "#{==:#{pane_id},"+id+"}", "-F", mark+"screen\t"+paneFormat+"\t"+screenFormat))
 		script.WriteString(command("capture-pane", "-p", "-e", "-N", "-t", id))
 	}
 	script.WriteString(command("list-clients", "-F", mark+"client\t"+clientFormat))
