@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -39,8 +40,10 @@ func (h *Host) Caller() Caller {
 		}
 		// A sandbox hides the agent's own process, but not the ones that it started with the agent's environment.
 		env, _ := proc.Environ(p.PID)
-		if i := slices.IndexFunc(env, func(v string) bool { return strings.HasPrefix(v, AgentVar+"=") }); i >= 0 {
-			name = strings.TrimPrefix(env[i], AgentVar+"=")
+		for _, variable := range only(env, []string{OutboxVar}) {
+			if outboxes, key := filepath.Split(strings.TrimPrefix(variable, OutboxVar+"=")); roster.RealPath(outboxes) == roster.RealPath(h.Dirs.Outboxes()) {
+				name = inbox.AddressOfKey(key).String()
+			}
 		}
 	}
 	if above != nil && !above.Adopted {

@@ -112,7 +112,8 @@ func findTurn(profile *profiles.Profile, agent *roster.Agent, m *inbox.Message) 
 	if read(m.Attempt.Conversation) || agent.Conversation != m.Attempt.Conversation && read(agent.Conversation) {
 		return turn, conversation
 	}
-	if (agent.Adopted || agent.Conversation == "") && read(profile.Search(marker(m), m.Attempt.At.Add(-time.Second), agent.Home)) {
+	if (agent.Conversation == "" || agent.Adopted && profile.Conversation(agent.Process.PID, agent.Home) == "") &&
+		read(profile.Search(marker(m), m.Attempt.At.Add(-time.Second), agent.Home)) {
 		return turn, conversation
 	}
 	return profiles.Turn{}, ""

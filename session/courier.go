@@ -224,7 +224,7 @@ func (c *courier) pace(waiting bool) {
 		c.watcher.hurry(c.watch, c.sight.At.Add(lookFast), false)
 	case waiting && (c.sight.State == profiles.Busy || c.sight.InputReady):
 		c.watcher.hurry(c.watch, c.sight.At.Add(lookEased), false)
-	case waiting || c.sight.State == profiles.Starting || c.sight.read.InputReady != c.sight.InputReady:
+	case waiting || c.sight.State == profiles.Starting || c.sight.State == profiles.Exited && c.sight.fate == present || c.sight.read.InputReady != c.sight.InputReady:
 		// The verdict can change with no output: time passes, or the CLI's own status does.
 		c.watcher.hurry(c.watch, c.sight.At.Add(2*lookEased), false)
 	}

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -36,7 +37,8 @@ func (h *Host) Envelope(agent *roster.Agent, m *inbox.Message, escape func(strin
 	}
 	fmt.Fprintln(&e, marker(m), escape(disarm(header)))
 
-	show := fmt.Sprintf("%s show %s --body%s", text.Shell(h.Rouse), m.ID, h.homeFlag(agent))
+	rouse := text.Shell(h.binaryFor(agent))
+	show := fmt.Sprintf("%s show %s --body%s", rouse, m.ID, h.homeFlag(agent))
 	var note string
 	switch clean := text.Clean(m.Body); {
 	case m.Attempt.Continue:
@@ -51,14 +53,25 @@ func (h *Host) Envelope(agent *roster.Agent, m *inbox.Message, escape func(strin
 		}
 	}
 
+	if m.Asker != "" {
+		note += "The sender is waiting for your answer. "
+	}
 	fmt.Fprintf(&e, "[rouse %s ends] %sTo answer, run:\n", m.ID, note)
 	from := ""
 	if agent.Adopted {
 		// Its commands may run in a server that it shares with other agents, where nothing else says who it is.
 		from = " --from " + text.Shell(agent.String())
 	}
-	fmt.Fprintf(&e, "%s reply %s -%s%s <<'ROUSE_END'\nyour answer\nROUSE_END", text.Shell(h.Rouse), m.ID, h.homeFlag(agent), from)
+	fmt.Fprintf(&e, "%s reply %s -%s%s <<'ROUSE_END'\nyour answer\nROUSE_END", rouse, m.ID, h.homeFlag(agent), from)
 	return e.String()
+}
+
+// binaryFor is the rouse that the agent may run with no prompt, which after an upgrade may not be this one.
+func (h *Host) binaryFor(agent *roster.Agent) string {
+	if _, err := os.Stat(agent.Rouse); err == nil && !agent.Adopted {
+		return agent.Rouse
+	}
+	return h.Rouse
 }
 
 // homeFlag tells the commands of an agent that we did not launch where the mail is.

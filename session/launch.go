@@ -101,6 +101,7 @@ func (h *Host) prepare(ctx context.Context, agent *roster.Agent, env []string) (
 		return nil, err
 	}
 	agent.Conversation, agent.HadTurn, agent.Provider = launch.Conversation, launch.Resume, profile.Provider
+	agent.Rouse = h.Rouse
 	noteEnv(agent, profile, env)
 	return profile.Command(ctx, launch)
 }

@@ -153,6 +153,10 @@ func tally(reports []Report, mail []*inbox.Message, brakes *inbox.Brakes) []Repo
 			r.Held++
 		case m.State == inbox.Queued || m.State == inbox.Interrupted:
 			r.Queued++
+		case m.Attempt.Via == inbox.ViaPane && time.Since(m.Changed) < silentTurn+flushTime &&
+			(r.State == profiles.Idle || r.State == profiles.Draft && m.State == inbox.Typing):
+			// The text in the input is ours, and after our Enter the screen looks idle until the turn shows.
+			r.State, r.Reason = profiles.Busy, "it is being given "+m.ID
 		case m.Attempt.Via == inbox.ViaOneShot:
 			r.State, r.Reason, r.Since = profiles.Busy, "a one-shot is running for "+m.ID, m.Attempt.At
 		}

@@ -88,7 +88,7 @@ func (r *runner) command(ctx context.Context, dir string) (*exec.Cmd, error) {
 		return nil, err
 	}
 	r.agent, err = r.Roster.Update(r.agent.Address, func(a *roster.Agent) error {
-		a.Conversation, a.HadTurn, a.Adopted = launch.Conversation, launch.Resume, false
+		a.Conversation, a.HadTurn, a.Adopted, a.Rouse = launch.Conversation, launch.Resume, false, r.Rouse
 		noteEnv(a, r.profile, env)
 		return nil
 	})

@@ -96,6 +96,8 @@ func judge(agent *roster.Agent, profile *profiles.Profile, view tmux.View, err e
 		s.State, s.InputReady, s.Reason = profiles.Busy, false, agent.CLI+" reports that it is still working"
 	case (s.State == profiles.Unknown || s.State == profiles.Exited) && !agent.Adopted && !agent.Ready && s.At.Sub(agent.Started) < startTime:
 		s.State, s.Reason = profiles.Starting, agent.CLI+" is starting"
+	case (s.State == profiles.Starting || s.State == profiles.Exited) && s.At.Sub(later(agent.Started, pane.Output)) > startTime:
+		s.State, s.Reason = profiles.Unknown, agent.CLI+" is running, and shows no input"
 	}
 	return s
 }

@@ -57,6 +57,7 @@ type Agent struct {
 	Root     string      `json:"root"` // the project's main worktree
 	Dir      string      `json:"dir"`
 	CLI      string      `json:"cli"`
+	Rouse    string      `json:"rouse,omitempty"` // the binary that its process was allowed to run
 	Provider string      `json:"provider"`
 	Args     []string    `json:"args,omitempty"`
 	Mode     config.Mode `json:"mode,omitempty"` // from the command line, over the config

@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"rouse/internal/proc"
@@ -32,7 +31,8 @@ type Server struct {
 	Binary  string `json:"binary"` // a client must match its server's version
 	Socket  string `json:"socket"`
 	PID     int    `json:"pid"`
-	Started int64  `json:"started"`
+	Started int64  `json:"started"` // by tmux's account
+	Born    uint64 `json:"born"`    // by the system's
 }
 
 const serverFormat = "#{pid}\t#{start_time}\t#{socket_path}"
@@ -61,7 +61,8 @@ func find(ctx context.Context, env []string, args ...string) (Server, error) {
 	}
 	for line := range strings.Lines(out.String()) {
 		if f := strings.SplitN(strings.TrimSuffix(line, "\n"), "\t", 3); len(f) == 3 {
-			return Server{Binary: binary, PID: number(f[0]), Started: int64(number(f[1])), Socket: f[2]}, nil
+			p, err := proc.Get(number(f[0]))
+			return Server{Binary: binary, PID: p.PID, Started: int64(number(f[1])), Born: p.Start, Socket: f[2]}, err
 		}
 	}
 	return Server{}, fmt.Errorf("tmux gave an answer that rouse cannot read: %q", out.String())
@@ -136,11 +137,8 @@ func (s Server) run(ctx context.Context, script ...string) (string, error) {
 
 // Alive reports whether the server's process exists. A call can fail for other reasons, such as a deleted socket.
 func (s Server) Alive() bool {
-	if s.PID <= 0 || syscall.Kill(s.PID, 0) != nil {
-		return false
-	}
 	p, err := proc.Get(s.PID)
-	return err == nil && !p.Zombie && strings.HasPrefix(p.Name, "tmux")
+	return err == nil && !p.Zombie && p.Start == s.Born
 }
 
 func failure(ctx context.Context, err error, complaint string) error {
