@@ -81,7 +81,7 @@ func TestKillingTheDaemonLosesAndRepeatsNothing(t *testing.T) {
 
 func TestTextThatADeadDaemonLeftInTheInputIsSubmitted(t *testing.T) {
 	w := newWorld(t)
-	s, id := w.stalled("backend", "pasted by the first daemon")
+	s, id := w.stalled("pasted by the first daemon")
 	w.kill(w.Status().Daemon.PID)
 	s.Cue(standin.Script{})
 	w.standinGets(s, id)

@@ -91,7 +91,7 @@ func TestAPersonsPhraseSurvivesTheRace(t *testing.T) {
 	for name, body := range map[string]string{"just after the paste": "hello", "just after a collapsed paste": numbered(5000, "long")} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			s, id := w.stalled("backend", body)
+			s, id := w.stalled(body)
 			s.Type(phrase)
 			w.Until("the phrase to be read", func() bool { return strings.HasSuffix(s.Input(), phrase) })
 			s.Cue(standin.Script{})

@@ -262,7 +262,7 @@ func TestConcurrentSendersReachTheirOwnPanes(t *testing.T) {
 
 func TestAPanesLockDiesWithItsHolder(t *testing.T) {
 	w := newWorld(t)
-	s, first := w.stalled("backend", "first")
+	s, first := w.stalled("first")
 	second := w.Send("backend", "second")
 	w.stays(second, "queued", watch/2) // the screen still looks idle, but the first delivery is not over
 

@@ -144,12 +144,12 @@ func (w world) untouched(s *rig.Standin, typed string) {
 	}
 }
 
-// stalled launches a stand-in that stops drawing at a paste, sends it a message, and returns between
+// stalled launches backend as a stand-in that stops drawing at a paste, sends it body, and returns between
 // rouse's paste and its Enter. The stand-in's next script lets rouse see the screen again.
-func (w world) stalled(name, body string) (*rig.Standin, string) {
+func (w world) stalled(body string) (*rig.Standin, string) {
 	w.t.Helper()
-	s := w.UpStandin(name, standin.Script{OnPaste: &standin.Script{Frozen: true}})
-	id := w.Send(name, body)
+	s := w.UpStandin("backend", standin.Script{OnPaste: &standin.Script{Frozen: true}})
+	id := w.Send("backend", body)
 	s.Wait(standin.Pasted, 1)
 	return s, id
 }

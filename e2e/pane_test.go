@@ -62,7 +62,7 @@ func TestCopyModeIsLeftAlone(t *testing.T) {
 	})
 	t.Run("after the paste", func(t *testing.T) {
 		w := newWorld(t)
-		s, id := w.stalled("backend", threeLines)
+		s, id := w.stalled(threeLines)
 		unchanged := w.selectText(s.Pane)
 		s.Cue(standin.Script{})
 		unchanged()
