@@ -22,9 +22,14 @@ func (w world) byHand(cli string, args ...string) rig.Pane {
 
 func TestAPaneStartedByHandIsAdopted(t *testing.T) {
 	onRealCLIs(t, func(t *testing.T, w world, cli string) {
-		w.answerWith("from the adopted one")
+		w.Model.Script(func(q mock.Request) mock.Reply {
+			if strings.Contains(q.Text, "token-one") {
+				return mock.Run(standin.ReplyCommand(q.Text, "from the adopted one"))
+			}
+			return mock.Done()
+		})
 		// Mail to an adopted Claude Code needs its person's own rule to be answered unasked.
-		pane := w.byHand(cli, map[string][]string{"claude": {"--permission-mode=manual", fmt.Sprintf("'--allowedTools=Bash(%s reply:*),Bash(echo:*)'", rig.Binary())}, "codex": {"--no-daemon"}}[cli]...)
+		pane := w.byHand(cli, map[string][]string{"claude": {"--permission-mode=manual", fmt.Sprintf("'--allowedTools=Bash(%s reply:*)'", rig.Binary())}, "codex": {"--no-daemon"}}[cli]...)
 		if list := w.Rouse("adopt"); !strings.Contains(list, pane.ID+" ") || !strings.Contains(list, cli) {
 			t.Errorf("the candidates are\n%s", list)
 		}

@@ -137,10 +137,8 @@ func (h *Host) bind(ctx context.Context, agent roster.Agent, c Candidate) error 
 	if err := c.server.Remember(ctx, agent.Key(), Portable(env)); err != nil {
 		return err
 	}
-	for _, other := range h.Roster.All() {
-		if other.Address != agent.Address && other.Process == c.process {
-			return fmt.Errorf("pane %s is the agent %s already", c.Pane, other)
-		}
+	if other := h.Roster.Of(c.process); other != nil && other.Address != agent.Address {
+		return fmt.Errorf("pane %s is the agent %s already", c.Pane, other)
 	}
 	return h.save(agent)
 }

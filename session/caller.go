@@ -24,18 +24,10 @@ type Caller struct {
 // Caller works out who runs this command, from its ancestry and environment. That stops accidents and sandboxed
 // agents. A process with all the user's rights can get round it.
 func (h *Host) Caller() Caller {
-	agents := h.Roster.All()
-	find := func(is func(*roster.Agent) bool) *roster.Agent {
-		if i := slices.IndexFunc(agents, is); i >= 0 {
-			return agents[i]
-		}
-		return nil
-	}
 	var above *roster.Agent
 	name := os.Getenv(AgentVar)
 	for _, p := range proc.Ancestors(os.Getpid()) {
-		process := roster.Process{PID: p.PID, Start: p.Start}
-		if above = find(func(a *roster.Agent) bool { return a.Process == process || slices.Contains(a.Helpers, process) }); above != nil {
+		if above = h.Roster.Of(roster.Process{PID: p.PID, Start: p.Start}); above != nil {
 			break
 		}
 		// A sandbox hides the agent's own process, but not the ones that it started with the agent's environment.
@@ -50,11 +42,16 @@ func (h *Host) Caller() Caller {
 		return Caller{Inside: true, Agent: above, Sign: "it runs under " + above.Name}
 	}
 	if name != "" && above == nil {
-		return Caller{Inside: true, Agent: find(func(a *roster.Agent) bool { return a.Address == inbox.ParseAddress(name) }), CLI: "agent", Sign: AgentVar + " is set"}
+		agent, _ := h.Roster.Get(inbox.ParseAddress(name)) // it is an agent even if it is not on the roster
+		return Caller{Inside: true, Agent: agent, CLI: "agent", Sign: AgentVar + " is set"}
 	}
 	// The commands of several agents may run under one shared server, and only this variable tells them apart.
 	if profile, id := h.Profiles.InConversation(os.Environ()); profile != nil {
-		agent := cmp.Or(find(func(a *roster.Agent) bool { return a.Conversation == id }), above, soleStranger(agents, profile.Name))
+		agents := h.Roster.All()
+		agent := cmp.Or(above, soleStranger(agents, profile.Name))
+		if i := slices.IndexFunc(agents, func(a *roster.Agent) bool { return a.Conversation == id }); i >= 0 {
+			agent = agents[i]
+		}
 		return Caller{Inside: true, Agent: agent, CLI: profile.Name, Sign: profile.ConversationVar + " is set"}
 	}
 	if above != nil {

@@ -48,6 +48,7 @@ type courier struct {
 	trackedAbove uint64
 	transcript   string
 	puzzled      time.Time     // since when a message that was being typed has been unaccounted for
+	unentered    string        // the message that we pasted, or may have, and know that we pressed no Enter for
 	runner       chan struct{} // closed when the one-shot runner that we started has ended
 	wait         string        // why released mail is not going
 	next         time.Time     // step again by then
@@ -213,6 +214,9 @@ func (c *courier) pace(waiting bool) {
 	stirred := now.Sub(c.stirred) < stirredFor
 	waiting = waiting && c.settings.Wake != config.WakeNone && !c.kept.Load()
 	switch {
+	case c.calm.restless() && waiting:
+		c.watcher.hurry(c.watch, c.sight.At.Add(lookEased), false)
+	case c.calm.restless():
 	case c.sight.InputReady && !c.calm.settled(c.sight):
 		// Looks in between catch a turn that starts and ends within the settle time.
 		c.watcher.hurry(c.watch, earlier(c.calm.due(c.sight), c.sight.At.Add(lookFast)), waiting)

@@ -48,7 +48,7 @@ func (c *courier) deliver(ctx context.Context, m *inbox.Message) error {
 			return err
 		}
 		t.again(0)
-		t.pasteAt = time.Now()
+		t.pasteAt, t.unentered = time.Now(), m.ID
 		if err := t.keys.Paste(ctx, t.sight.Pane, t.pasted); errors.Is(err, tmux.ErrChanged) {
 			t.look(ctx)
 			return t.Requeue(t.m, "the pane changed just before typing")
@@ -120,10 +120,11 @@ func (t *typing) submit(ctx context.Context) error {
 		case s.State == profiles.Dialog && !holds:
 			return t.uncertain("typed, not submitted: a dialog opened")
 		case holds && s.At.Sub(t.pasteAt) >= t.profile.EnterGap:
-			if err := t.keys.Enter(ctx, s.Pane); err == nil {
+			if err := t.keys.Enter(ctx, s.Pane); !errors.Is(err, tmux.ErrChanged) {
+				if t.unentered = ""; err != nil {
+					return err
+				}
 				return t.confirm(ctx)
-			} else if !errors.Is(err, tmux.ErrChanged) {
-				return err
 			}
 		}
 		// Text that is not ours and has stopped changing will not become ours.
@@ -188,6 +189,7 @@ func (c *courier) delivered(m *inbox.Message, evidence string) error {
 }
 
 func (t *typing) uncertain(reason string) error {
+	t.unentered = "" // the person may press it
 	t.log.Warn().Str("id", t.m.ID).Msg(reason)
 	_, err := t.Mark(t.m, inbox.Uncertain, reason)
 	return err

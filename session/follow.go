@@ -57,7 +57,9 @@ func (c *courier) account(ctx context.Context, m *inbox.Message) error {
 		if time.Since(c.puzzled) < flushTime {
 			return nil
 		}
-		c.puzzled = time.Time{}
+		if c.puzzled = (time.Time{}); c.unentered == m.ID {
+			return c.Requeue(m, "its agent exited before it was submitted")
+		}
 		_, err := c.Mark(m, inbox.Uncertain, "its agent exited while it was being typed")
 		return err
 	}

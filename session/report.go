@@ -97,6 +97,10 @@ func (c *courier) report() Report {
 // Reports says how every agent stands. It takes what the daemon published, where that is about the agent's
 // present process, and looks at the other panes itself. An agent that is down is left out unless it has mail.
 func (h *Host) Reports(ctx context.Context, published []Report, mail []*inbox.Message, brakes *inbox.Brakes) []Report {
+	// The daemon follows a record within moments, so with none written lately there is nothing to compare.
+	if time.Since(h.Roster.Changed()) > flushTime && len(published) == len(h.Roster.Addresses()) {
+		return tally(append([]Report{}, published...), mail, brakes)
+	}
 	known := map[inbox.Address]Report{}
 	for _, r := range published {
 		known[r.Address()] = r

@@ -142,11 +142,12 @@ func (c *calm) observe(last, now Sight) {
 	}
 }
 
-// due is when the screen will have been still for long enough. Text that keeps changing above an idle-looking input
-// is work that the profile does not know.
+// restless reports whether text keeps changing above an idle-looking input, which is work that the profile does not know.
+func (c calm) restless() bool { return c.changes > 3 }
+
+// due is when the screen will have been still for long enough.
 func (c calm) due(s Sight) time.Time {
-	const restless = 3
-	if c.changes > restless {
+	if c.restless() {
 		return c.since.Add(max(s.Settle, restlessTime))
 	}
 	return c.since.Add(max(s.Settle, frameTime))

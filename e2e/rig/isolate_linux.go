@@ -57,10 +57,10 @@ func enter(m *testing.M) (int, error) {
 		return 0, fmt.Errorf("bring up loopback: %w", err)
 	}
 	disk := filepath.Join(os.Getenv(envRun), "disk")
-	if err := errors.Join(os.Mkdir(disk, 0o700), unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")); err != nil {
+	if err := errors.Join(os.Mkdir(disk, 0o700), os.Mkdir(disk+roomy, 0o700), unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")); err != nil {
 		return 0, fmt.Errorf("make mounts private: %w", err)
 	}
-	if err := unix.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"); err != nil {
+	if err := errors.Join(unix.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"), unix.Mount("tmpfs", disk+roomy, "tmpfs", 0, "size=192m")); err != nil {
 		return 0, fmt.Errorf("mount a small disk: %w", err)
 	}
 	runtime.LockOSThread() // capabilities belong to a thread
@@ -94,6 +94,11 @@ func SmallDisk(t testing.TB) string {
 	t.Cleanup(func() { _ = os.RemoveAll(dir) }) // the mount goes with the namespace anyway
 	return dir
 }
+
+const roomy = "-roomy"
+
+// RoomyDisk is SmallDisk with 192 MiB, enough for a night's mail.
+func RoomyDisk() string { return os.Getenv(envDisk) + roomy }
 
 // reap kills the processes that run from or work in one of our scratch folders.
 // The CLIs leave background servers that outlive tmux.

@@ -70,7 +70,7 @@ func prepare(m *testing.M) (int, error) {
 	}
 	if os.Getenv("ROUSE_TEST_BINARY") == "" {
 		build := exec.Command("go", "build", "-buildvcs=false", "-o", Binary(), "./cmd/rouse")
-		build.Dir = repo
+		build.Dir, build.Env = repo, append(os.Environ(), "CGO_ENABLED=0") // as it is released
 		if out, err := build.CombinedOutput(); err != nil {
 			return 0, fmt.Errorf("build rouse: %w\n%s", err, out)
 		}

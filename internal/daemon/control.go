@@ -18,9 +18,10 @@ import (
 // Status is what the daemon publishes, so that commands need neither tmux nor a socket.
 type Status struct {
 	identity
-	Agents   []session.Report `json:"agents"`
-	Problems []string         `json:"problems"`
-	Told     session.Told     `json:"told"`
+	Agents     []session.Report `json:"agents"`
+	Problems   []string         `json:"problems"`
+	Goroutines int              `json:"goroutines"`
+	Told       session.Told     `json:"told"`
 }
 
 func lockFile(dirs config.Dirs) string    { return filepath.Join(dirs.State, "daemon.lock") }

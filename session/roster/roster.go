@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
 
 	"rouse/inbox"
 	"rouse/internal/config"
@@ -105,14 +108,43 @@ func (r *Roster) Update(address inbox.Address, change func(*Agent) error) (*Agen
 	} else if !errors.Is(err, ErrUnknown) {
 		return nil, err
 	}
+	was := agent.Process
 	if err := change(&agent); err != nil {
 		return nil, err
+	}
+	if agent.Process != was {
+		_ = os.Remove(r.processLink(was)) // there is none at first
+		if err := renameio.Symlink(address.Key(), r.processLink(agent.Process)); err != nil {
+			return nil, err
+		}
 	}
 	return &agent, disk.Save(r.file(address), agent)
 }
 
-// Remove forgets an agent.
-func (r *Roster) Remove(address inbox.Address) error { return os.Remove(r.file(address)) }
+// processLink leads from a process to its agent, so that every command can ask without reading every record.
+func (r *Roster) processLink(p Process) string {
+	return filepath.Join(r.dirs.Locks(), fmt.Sprintf("process-%d-%d", p.PID, p.Start))
+}
+
+// Of returns the agent whose process this is, or nil.
+func (r *Roster) Of(p Process) *Agent {
+	key, err := os.Readlink(r.processLink(p))
+	if err != nil {
+		return nil
+	}
+	if agent, err := r.Get(inbox.AddressOfKey(key)); err == nil && agent.Process == p {
+		return agent
+	}
+	return nil
+}
+
+// Changed returns when a record was last written or removed.
+func (r *Roster) Changed() time.Time {
+	if info, err := os.Stat(r.dirs.Agents()); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
 
 // Resolve picks the one address in known that name means. A bare name means the caller's project first,
 // which is only worked out when it matters.

@@ -1,0 +1,90 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"rouse/internal/standin"
+)
+
+// K21: the number of tmux calls does not grow with the panes, and ticks that were missed are not made up for.
+func TestWatchingManyPanesTakesFewCalls(t *testing.T) {
+	w := newWorld(t)
+	wrapper, calls := filepath.Join(w.Bin, "tmux"), filepath.Join(w.Dir, "calls")
+	tmux, err := os.Readlink(wrapper)
+	w.Must(errors.Join(err, os.Remove(wrapper)))
+	w.Must(w.Command("/bin/sh", "-c", `printf %s "$1" >"$2" && chmod +x "$2"`, "sh", fmt.Sprintf("#!/bin/sh\necho >>%q\nexec %q \"$@\"\n", calls, tmux), wrapper).Run())
+	w.crowd(60, standin.Script{})
+	for i := range 5 {
+		w.Standin(fmt.Sprint("agent-", i), standin.Script{}).Cue(standin.Script{Animate: true})
+	}
+	daemon := w.Status().Daemon.PID
+	time.Sleep(6 * time.Second)
+	w.Must(syscall.Kill(daemon, syscall.SIGSTOP))
+	time.Sleep(5 * time.Second)
+	before, start := len(w.read(calls)), time.Now()
+	w.Must(syscall.Kill(daemon, syscall.SIGCONT))
+	time.Sleep(5 * time.Second)
+	// Each second: a listing, and one capture of all that changed. The rest is for the tmux options.
+	if n, most := len(w.read(calls))-before, 3*(int(time.Since(start).Seconds())+1); n > most {
+		t.Errorf("%d calls, want at most %d", n, most)
+	}
+}
+
+// K21
+func TestAHungServerAndAFloodingPaneDelayNoOther(t *testing.T) {
+	w := newWorld(t)
+	stuck := w.UpStandin("stuck", standin.Script{})
+	w.WaitAgent("stuck", "idle")
+	server, err := strconv.Atoi(stuck.Format("#{pid}"))
+	w.Must(err)
+	first := maps.Clone(w.Env)
+	w.Env["TMUX_TMPDIR"] = filepath.Join(w.Dir, "2")
+	w.Must(os.Mkdir(w.Env["TMUX_TMPDIR"], 0o700))
+	free := w.UpStandin("free", standin.Script{})
+	other := func(args ...string) {
+		w.Must(w.Command(filepath.Join(w.Bin, "tmux"), append([]string{"-S", w.Env["TMUX_TMPDIR"] + "/tmux-" + strconv.Itoa(os.Getuid()) + "/default"}, args...)...).Run())
+	}
+	other("new-window", "-d", "nice yes")
+	defer func() { other("kill-server"); w.Env = first }()
+
+	w.Must(syscall.Kill(server, syscall.SIGSTOP))
+	defer func() { _ = syscall.Kill(server, syscall.SIGCONT) }() // it has been already, unless the test failed
+	waiting := w.Send("stuck", "behind a hung server")
+	for range 5 {
+		w.standinGets(free, w.Send("free", "meanwhile"))
+	}
+	if a := w.WaitAgent("stuck", "unknown"); !strings.Contains(a.Reason, "did not answer") {
+		t.Errorf("got %+v", a)
+	}
+	w.Must(syscall.Kill(server, syscall.SIGCONT))
+	w.standinGets(stuck, waiting)
+}
+
+// K22
+func TestAHundredDaemonsLeaveTheServerAsItWas(t *testing.T) {
+	w := newWorld(t)
+	s := w.UpStandin("backend", standin.Script{})
+	w.Attach(s.Pane, 180, 50)
+	look := func() string {
+		return w.Tmux("list-clients", "-F", "#{client_tty} #{client_width}x#{client_height}", ";", "list-buffers", ";",
+			"list-panes", "-a", "-F", "#{pid} #{pane_id} #{pane_width}x#{pane_height} #{session_attached}")
+	}
+	w.Until("the pane to take the client's size", func() bool { return s.Format("#{pane_width}") == "180" })
+	before := look()
+	for range 100 {
+		w.Rouse("daemon", "stop")
+		w.Rouse("daemon", "start")
+	}
+	if w.standinGets(s, w.Send("backend", "still here")); look() != before {
+		t.Errorf("the server had\n%s\nand has\n%s", before, look())
+	}
+}
