@@ -34,6 +34,9 @@ func (c *courier) withKeyboard(do func(*typing) error) error {
 
 // deliver types m into the pane, and records how far it provably got.
 func (c *courier) deliver(ctx context.Context, m *inbox.Message) error {
+	if c.calm.restless() {
+		return nil
+	}
 	if due := c.calm.due(c.sight); time.Until(due) > lookSoon {
 		c.again(time.Until(due) - lookSoon/2)
 		return nil
@@ -74,7 +77,7 @@ func (t *typing) awaitIdle(ctx context.Context) bool {
 		if t.calm.settled(t.sight) {
 			return true
 		}
-		if time.Until(t.calm.due(t.sight)) > lookSoon {
+		if t.calm.restless() || time.Until(t.calm.due(t.sight)) > lookSoon {
 			break
 		}
 	}

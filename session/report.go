@@ -89,7 +89,9 @@ func (c *courier) report() Report {
 		return Report{Name: c.address.Name, Project: c.address.Project, State: profiles.Unknown, Reason: c.failure}
 	}
 	r := describe(c.agent, c.settings, c.sight)
-	r.Touched = c.touched
+	if r.Touched = c.touched; r.State == profiles.Idle && c.calm.restless() {
+		r.State, r.Reason = profiles.Busy, "the screen above its input keeps changing"
+	}
 	r.Since, r.Reason, r.Stuck = c.since, cmp.Or(c.failure, c.wait, r.Reason), r.Stuck || c.failure != ""
 	return r
 }

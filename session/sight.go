@@ -131,7 +131,9 @@ func (c *calm) observe(last, now Sight) {
 	case !now.InputReady:
 		*c = calm{}
 	case last.InputReady && !c.since.IsZero() && last.Above == now.Above && last.Pane.Alike(now.Pane):
-		if c.looks++; now.At.Sub(c.since) >= restlessTime {
+		// A few looks far apart can all catch a spinner at the same place.
+		const enough = 5
+		if c.looks++; now.At.Sub(c.since) >= restlessTime && (c.looks >= enough || now.At.Sub(now.Pane.Output) > time.Second+restlessTime) {
 			c.changes = 0
 		}
 	default:
@@ -146,12 +148,7 @@ func (c *calm) observe(last, now Sight) {
 func (c calm) restless() bool { return c.changes > 3 }
 
 // due is when the screen will have been still for long enough.
-func (c calm) due(s Sight) time.Time {
-	if c.restless() {
-		return c.since.Add(max(s.Settle, restlessTime))
-	}
-	return c.since.Add(max(s.Settle, frameTime))
-}
+func (c calm) due(s Sight) time.Time { return c.since.Add(max(s.Settle, frameTime)) }
 
 // settled reports whether two looks agree that the input is ready, the later one after the settle time.
-func (c calm) settled(s Sight) bool { return c.looks >= 2 && !s.At.Before(c.due(s)) }
+func (c calm) settled(s Sight) bool { return c.looks >= 2 && !c.restless() && !s.At.Before(c.due(s)) }
