@@ -20,7 +20,7 @@ func TestAUsageLimitHoldsTheWholeProvider(t *testing.T) {
 			}
 			return mock.Done()
 		})
-		w.oneShotAgent("reviewer", cli, "")
+		w.reviewer(cli, "")
 		w.Up("backend", cli)
 		limited.Store(true)
 		first := w.Send("backend", "token-first")

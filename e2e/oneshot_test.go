@@ -13,8 +13,9 @@ import (
 	"rouse/internal/standin"
 )
 
-func (w world) oneShotAgent(name, cli, more string) {
-	w.Config(fmt.Sprintf("[agents.%s]\ncli = %q\ndir = %q\nwake = \"oneshot\"\n%s", name, cli, w.Project, more))
+// reviewer configures an agent of that name which needs no pane.
+func (w world) reviewer(cli, more string) {
+	w.Config(fmt.Sprintf("[agents.reviewer]\ncli = %q\ndir = %q\nwake = \"oneshot\"\n%s", cli, w.Project, more))
 }
 
 func TestPaneThenOneShotThenPane(t *testing.T) {
@@ -44,7 +45,7 @@ func TestPaneThenOneShotThenPane(t *testing.T) {
 func TestAReviewerNeedsNoPaneAndNeverBypassesPermissions(t *testing.T) {
 	onRealCLIs(t, func(t *testing.T, w world, cli string) {
 		bypass := map[string]string{"claude": "--dangerously-skip-permissions", "codex": "--yolo"}[cli]
-		w.oneShotAgent("reviewer", cli, fmt.Sprintf("args = [%q]", bypass))
+		w.reviewer(cli, fmt.Sprintf("args = [%q]", bypass))
 		outside := filepath.Join(w.Home, "outside")
 		w.replies(map[string]mock.Reply{"token-write": mock.Run("touch " + outside)})
 		w.CLI(cli)
@@ -65,7 +66,7 @@ func TestAReviewerNeedsNoPaneAndNeverBypassesPermissions(t *testing.T) {
 
 func TestAFailedOneShotIsNotRunAgain(t *testing.T) {
 	onRealCLIs(t, func(t *testing.T, w world, cli string) {
-		w.oneShotAgent("reviewer", cli, "[limits]\nbackoff = \"50ms\"")
+		w.reviewer(cli, "[limits]\nbackoff = \"50ms\"")
 		w.CLI(cli)
 		w.replies(map[string]mock.Reply{"token-bad": mock.Error(400)})
 		id := w.Send("reviewer", "TASK t-1 token-bad")
@@ -81,7 +82,7 @@ func TestAFailedOneShotIsNotRunAgain(t *testing.T) {
 func (w world) slowOneShot(more string) (s *rig.Standin, id string, child int) {
 	file := filepath.Join(w.Dir, "child")
 	s = w.Standin("reviewer", standin.Script{Turns: []standin.Turn{{Run: "sleep 600 & echo $! >" + file + "; wait"}, {}}})
-	w.oneShotAgent("reviewer", "standin", more)
+	w.reviewer("standin", more)
 	id = w.Send("reviewer", "TASK t-1 take your time")
 	w.Until("its child to start", func() bool {
 		child, _ = strconv.Atoi(strings.TrimSpace(w.read(file)))

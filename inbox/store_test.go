@@ -61,7 +61,8 @@ func TestAMessageIsInOnePlaceThroughItsLife(t *testing.T) {
 		}
 	}
 	var journal []State
-	for e := range s.Journal(time.Time{}) {
+	for e, err := range s.Journal(time.Time{}) {
+		check(t, err)
 		journal = append(journal, State(e.Event))
 	}
 	if !slices.Equal(journal, append([]State{Held}, states...)) {

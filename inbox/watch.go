@@ -91,7 +91,7 @@ func (s *Store) Watch(ctx context.Context, changed func(*Message)) error {
 				if id, ok := idOfFile(event.Name); ok {
 					s.refresh(id)
 				}
-			case <-watcher.Errors:
+			case <-watcher.Errors: //nolint:errcheck // whatever it was, events may have been lost
 				scanned = s.rescan(time.Time{})
 			case <-tick.C:
 				scanned = s.rescan(scanned)

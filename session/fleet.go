@@ -173,7 +173,8 @@ func (f *Fleet) stirReaders() {
 		select {
 		case <-f.ctx.Done():
 			return
-		case <-f.transcripts.Errors:
+		case err := <-f.transcripts.Errors:
+			f.log.Warn().Err(err).Msg("watching transcripts")
 		case event := <-f.transcripts.Events:
 			f.mu.Lock()
 			if c := f.readers[event.Name]; c != nil {

@@ -37,7 +37,7 @@ Inside an agent the name is optional. Held mail is never printed. If --wait runs
 			if s.Project == "" && name == "" {
 				return errors.New("say whose mail to print: rouse recv NAME")
 			}
-			agent, err := a.agent(s.Address.String())
+			agent, err := a.agent(s.String())
 			if err != nil {
 				return err
 			}

@@ -79,9 +79,9 @@ func forged(m *inbox.Message, _ Facts) *Verdict {
 // faulty refuses a TASKJSON that is wrong in itself, whoever sent it.
 func faulty(m *inbox.Message, f Facts) *Verdict {
 	t := f.Task
-	names := func(written string, real inbox.Address) bool {
+	names := func(written string, actual inbox.Address) bool {
 		a := inbox.ParseAddress(written)
-		return written == "" || a.Name == real.Name && (a.Project == "" || a.Project == real.Project)
+		return written == "" || a.Name == actual.Name && (a.Project == "" || a.Project == actual.Project)
 	}
 	switch {
 	case !t.Structured:

@@ -39,7 +39,8 @@ func (f *folders) run(ctx context.Context) {
 			return
 		case event := <-f.events.Events:
 			f.handle(event)
-		case <-f.events.Errors:
+		case err := <-f.events.Errors:
+			f.report(err)
 			f.rescan()
 			f.fleet.WakeAll()
 		case <-rescans:
