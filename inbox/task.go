@@ -37,7 +37,7 @@ type Task struct {
 	Agent      string // whom a LOWQUOTA is about
 	Structured bool   // it is a TASKJSON
 	From, To   string
-	Minutes    int // the longest that it may run
+	Minutes    float64 // the longest that it may run
 	NeedsHuman bool
 	Fault      error // why it is malformed
 }
@@ -103,20 +103,21 @@ func settings(body, key string) []string {
 
 func parseJSON(data string) Task {
 	var j struct {
-		Type     string `json:"type"`
-		TaskID   string `json:"task_id"`
-		From     string `json:"from"`
-		To       string `json:"to"`
-		Repo     string `json:"repo"`
-		Worktree string `json:"worktree"`
-		Branch   string `json:"branch"`
-		Action   string `json:"action"`
-		Minutes  int    `json:"max_runtime_minutes"`
-		Human    bool   `json:"requires_human_approval"`
+		Type     string  `json:"type"`
+		TaskID   string  `json:"task_id"`
+		From     string  `json:"from"`
+		To       string  `json:"to"`
+		Repo     string  `json:"repo"`
+		Worktree string  `json:"worktree"`
+		Branch   string  `json:"branch"`
+		Action   string  `json:"action"`
+		Minutes  float64 `json:"max_runtime_minutes"`
+		Human    bool    `json:"requires_human_approval"`
 	}
 	decoder := json.NewDecoder(strings.NewReader(data))
 	err := decoder.Decode(&j)
-	t := Task{Structured: true, Verb: strings.ToUpper(j.Type), From: j.From, To: j.To, Minutes: j.Minutes, NeedsHuman: j.Human}
+	j.TaskID = strings.TrimSpace(j.TaskID)
+	t := Task{Structured: true, Verb: strings.ToUpper(strings.TrimSpace(j.Type)), From: j.From, To: j.To, Minutes: j.Minutes, NeedsHuman: j.Human}
 	if taskID().MatchString(j.TaskID) {
 		t.ID = j.TaskID
 	}
@@ -130,13 +131,16 @@ func parseJSON(data string) Task {
 		t.Agent = j.From
 	}
 	_, after := decoder.Token()
+	wrong, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
+	case mistyped && wrong.Field != "":
+		t.Fault = fmt.Errorf("its %s cannot be a %s", wrong.Field, wrong.Value)
+	case mistyped:
+		t.Fault = errors.New("it is not a JSON object")
 	case err != nil:
-		t.Fault = fmt.Errorf("it is not valid JSON of the right types (%w)", err)
+		t.Fault = fmt.Errorf("it is not valid JSON (%w)", err)
 	case !errors.Is(after, io.EOF):
 		t.Fault = errors.New("text follows its closing brace")
-	case repeatedKey(data):
-		t.Fault = errors.New("it gives a key twice")
 	case !slices.Contains(Verbs(), t.Verb):
 		t.Fault = fmt.Errorf("its type %q is not one of %s", text.Brief(j.Type, 40), strings.Join(Verbs(), " "))
 		t.Verb = ""
@@ -144,21 +148,29 @@ func parseJSON(data string) Task {
 		t.Fault = badID(j.TaskID)
 	case j.Minutes < 0:
 		t.Fault = errors.New("its max_runtime_minutes is negative")
+	default:
+		t.Fault = checkKeys(data)
 	}
 	return t
 }
 
-// repeatedKey reports whether a valid object gives a key twice, in which case a model and we might read different values.
-func repeatedKey(object string) bool {
+// checkKeys refuses the keys of a valid object that a model and we might read differently: one that is given twice,
+// and a misspelling of one that restricts the task. Other unknown keys are the team's own business.
+func checkKeys(object string) error {
+	restricting := []string{"worktree", "max_runtime_minutes", "requires_human_approval"}
 	decoder := json.NewDecoder(strings.NewReader(object))
 	seen := map[string]bool{}
 	for _, _ = decoder.Token(); decoder.More(); {
 		token, _ := decoder.Token()
 		key, _ := token.(string)
-		if key = strings.ToUpper(key); seen[key] || decoder.Decode(new(json.RawMessage)) != nil {
-			return true
+		key = strings.ToLower(strings.ToUpper(text.Brief(key, 100)))
+		if seen[key] || decoder.Decode(new(json.RawMessage)) != nil {
+			return fmt.Errorf("it gives %q twice", key)
+		}
+		if hint := text.Suggest(key, restricting); hint != "" && !slices.Contains(restricting, key) {
+			return fmt.Errorf("it has the key %q%s", key, hint)
 		}
 		seen[key] = true
 	}
-	return false
+	return nil
 }

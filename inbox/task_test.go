@@ -18,7 +18,7 @@ func TestParseTask(t *testing.T) {
 		"LOWQUOTA backend 5%":                       {Verb: "LOWQUOTA", Agent: "backend"},
 		`use WorkTree="/a b", branch=fix/x.`:        {Worktrees: []string{"/a b"}, Branches: []string{"fix/x"}},
 		"(worktree = ../..)":                        {Worktrees: []string{"../.."}},
-		"TASKJSON\r\n{\"type\":\"task\",\"task_id\":\"t\",\"worktree\":\"/w\",\"max_runtime_minutes\":5,\"note\":1}\r\n": {
+		"TASKJSON\r\n{\"type\":\"task\",\"task_id\":\"t\",\"worktree\":\"/w\",\"max_runtime_minutes\":5.0,\"note\":1}\r\n": {
 			Structured: true, Verb: "TASK", ID: "t", Worktrees: []string{"/w"}, Minutes: 5,
 		},
 	} {
@@ -33,9 +33,10 @@ func TestMalformedTaskJSON(t *testing.T) {
 	for data, want := range map[string]string{
 		``:                    "valid JSON",
 		`null`:                "type",
-		`[1]`:                 "valid JSON",
+		`[1]`:                 "not a JSON object",
 		`{` + good + `} more`: "follows",
-		`{` + good + `,"requires_human_approval":"yes"}`:   "valid JSON",
+		`{` + good + `,"requires_human_approval":"yes"}`:   "requires_human_approval cannot be a string",
+		`{` + good + `,"requiresHumanApproval":true}`:      "did you mean",
 		`{` + good + `,"worktree":"/etc","Worktree":"/w"}`: "twice",
 		`{` + good + `,"max_runtime_minutes":-1}`:          "negative",
 		`{"type":"TASK"}`:              "task id",

@@ -172,8 +172,8 @@ func runnerEnv(ctx context.Context, agent *roster.Agent) ([]string, error) {
 // RunTime is the longest that m's turn may take.
 func (h *Host) RunTime(m *inbox.Message) time.Duration {
 	limit := h.Settings().Limits.RunTime.Duration
-	if minutes := inbox.ParseTask(m.Body).Minutes; minutes > 0 && float64(minutes) < limit.Minutes() {
-		return time.Duration(minutes) * time.Minute
+	if minutes := inbox.ParseTask(m.Body).Minutes; minutes > 0 && minutes < limit.Minutes() {
+		return time.Duration(minutes * float64(time.Minute))
 	}
 	return limit
 }

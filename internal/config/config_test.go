@@ -56,7 +56,7 @@ func TestABadFileNamesTheCause(t *testing.T) {
 		"[limit]\nretries = 1":             `did you mean "limits"?`,
 		"[agents.a]\nmode = \"auto\"":      "needs senders",
 		"[agents.a]\nwake = \"never\"":     `not "never"`,
-		"[agents.a]\nsenders = \"b\"":      ":2:",
+		"[agents.a]\nsenders = \"b\"":      ":2: agents.a.senders cannot be a TOML string",
 		"[agents.a]\nsenders = [\"[\"]":    "pattern",
 		"[agents.a]\nverbs = [\"CHANGE\"]": `did you mean "CHANGES"?`,
 		"[agents.\"a b\"]":                 "not a valid name",

@@ -74,7 +74,12 @@ func Parse(data []byte, dirs Dirs) (*Config, error) {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return nil, fmt.Errorf("%s:%d: %s", dirs.File(), line, strings.TrimPrefix(bad.Error(), "toml: "))
+		// The library names the Go field that a value did not fit, and users know the key.
+		why, _, mistyped := strings.Cut(strings.TrimPrefix(bad.Error(), "toml: "), " into struct field")
+		if mistyped {
+			why = strings.Join(bad.Key(), ".") + " cannot be a " + strings.TrimPrefix(why, "cannot decode ")
+		}
+		return nil, fmt.Errorf("%s:%d: %s", dirs.File(), line, why)
 	}
 	if err == nil {
 		err = config.check(dirs)

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -32,6 +33,11 @@ func (d *daemon) watchFolders() (*folders, error) {
 
 func (f *folders) run(ctx context.Context) {
 	defer func() { _ = f.events.Close() }()
+	defer func() {
+		if shared, err := f.SharedBox(); err == nil {
+			_ = os.Remove(string(shared.Drop)) // only if it is empty; whoever needs it makes it again
+		}
+	}()
 	f.rescan()
 	for rescans := time.Tick(rescanEvery); ; {
 		select {
