@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rouse/inbox"
+	"rouse/internal/config"
 	"rouse/internal/proc"
 	"rouse/profiles"
 	"rouse/session/roster"
@@ -99,24 +100,7 @@ func (h *Host) FreeName(c Candidate) string {
 // Adopt makes a candidate an agent. Its process is neither restarted nor told.
 func (h *Host) Adopt(ctx context.Context, c Candidate, r Request) (*roster.Agent, error) {
 	r.Dir, r.CLI, r.Fresh = c.Dir, c.CLI, true
-	address, dir, err := h.place(r)
-	if err != nil {
-		return nil, err
-	}
-	unlock, err := h.lock(ctx, address)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	agent, _, err := h.draft(address, dir, r)
-	if err != nil {
-		return nil, err
-	}
-	if err := h.bind(ctx, agent, c); err != nil {
-		return nil, err
-	}
-	h.Store.Note(inbox.Entry{Event: "adopted", To: address.String(), Release: inbox.ByPerson, Reason: "pane " + c.Pane})
-	return h.Roster.Get(address)
+	return h.install(ctx, r, func(agent roster.Agent, _ config.Agent) error { return h.bind(ctx, agent, c) })
 }
 
 // bind saves the agent with a candidate as its process.

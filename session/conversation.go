@@ -128,3 +128,10 @@ func (c *courier) provablyAbsent(m *inbox.Message) bool {
 	_, err := os.Stat(c.transcript)
 	return err == nil || !c.agent.HadTurn
 }
+
+func fileSize(path string) int64 {
+	if info, err := os.Stat(path); err == nil {
+		return info.Size()
+	}
+	return 0
+}

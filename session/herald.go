@@ -179,3 +179,8 @@ func segment(reports []Report, mail []*inbox.Message, brakes *inbox.Brakes) []tm
 		{Name: "@rouse-held", Value: strconv.Itoa(count[string(inbox.Held)] + count[string(inbox.Uncertain)])},
 	}
 }
+
+// paneOptions are what a pane's own formats can show. Empty values unset them.
+func paneOptions(pane, agent, state string) []tmux.Option {
+	return []tmux.Option{{Pane: pane, Name: "@rouse-agent", Value: agent}, {Pane: pane, Name: "@rouse-state", Value: state}}
+}

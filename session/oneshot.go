@@ -3,9 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -121,52 +118,6 @@ func (c *courier) followOneShot(m *inbox.Message) error {
 		_, err := c.Mark(m, inbox.Uncertain, "its one-shot's runner died, and the transcript does not show it")
 		return err
 	})
-}
-
-// StopOneShots ends the one-shots that are running for the agents in a scope, and returns how many there were.
-func (h *Host) StopOneShots(ctx context.Context, scope string) int {
-	all, _ := h.Store.Unfinished()
-	var locks []string
-	for _, m := range all {
-		lock := roster.LockFile(h.Dirs, m.Recipient())
-		runner := roster.Process{PID: m.Attempt.Runner, Start: m.Attempt.RunnerStart}
-		if m.State.Running() && m.Recipient().Matches(scope, "") && runner.Alive() {
-			kill([]roster.Process{runner}, syscall.SIGTERM)
-			locks = append(locks, lock)
-		}
-	}
-	waitUntil(ctx, 2*exitTime, func() bool { return !slices.ContainsFunc(locks, disk.Locked) })
-	return len(locks)
-}
-
-// Pause stops new turns in a scope, and returns once what was being typed or launched there is through.
-func (h *Host) Pause(ctx context.Context, scope string) error {
-	if err := h.Office.Pause(scope); err != nil {
-		return err
-	}
-	var err error
-	quiet := waitUntil(ctx, lockTime, func() bool {
-		var all []*inbox.Message
-		all, err = h.Store.Unfinished()
-		return !slices.ContainsFunc(h.Roster.Addresses(), func(agent inbox.Address) bool {
-			launched := slices.ContainsFunc(all, func(m *inbox.Message) bool {
-				return m.Recipient() == agent && m.State.Running() && m.Attempt.Via == inbox.ViaOneShot && m.Attempt.PID != 0
-			})
-			return agent.Matches(scope, "") && !launched && disk.Locked(roster.LockFile(h.Dirs, agent))
-		})
-	})
-	if !quiet {
-		err = errors.Join(err, fmt.Errorf("paused, but a delivery that had begun is still under way after %s", lockTime))
-	}
-	return err
-}
-
-// runnerEnv is the environment that the agent was started with. One that was only configured has the daemon's.
-func runnerEnv(ctx context.Context, agent *roster.Agent) ([]string, error) {
-	if agent.Server.PID == 0 {
-		return os.Environ(), nil
-	}
-	return agent.Server.Recall(ctx, agent.Key())
 }
 
 // RunTime is the longest that m's turn may take.

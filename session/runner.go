@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -249,29 +248,6 @@ func (r *runner) conclude(outcome profiles.Outcome, stopped bool, complaint stri
 	return errors.Join(r.Unlimit(r.agent.Provider, r.m.Attempt.At), r.Finish(r.m, "its one-shot has ended"))
 }
 
-// clip keeps the first and the last limit bytes that are written to it.
-type clip struct {
-	limit      int
-	head, tail []byte
-	cut        bool
-}
-
-func (c *clip) Write(p []byte) (int, error) {
-	n := min(len(p), c.limit-len(c.head))
-	c.head, c.tail = append(c.head, p[:n]...), append(c.tail, p[n:]...)
-	if over := len(c.tail) - c.limit; over > 0 {
-		c.tail, c.cut = c.tail[over:], true
-	}
-	return len(p), nil
-}
-
-func (c *clip) Bytes() []byte {
-	if c.cut {
-		return slices.Concat(c.head, []byte("\n[…]\n"), c.tail)
-	}
-	return slices.Concat(c.head, c.tail)
-}
-
 func descendants(pid int) []roster.Process {
 	var all []roster.Process
 	for _, p := range proc.Tree(pid) {
@@ -280,9 +256,10 @@ func descendants(pid int) []roster.Process {
 	return all
 }
 
-func fileSize(path string) int64 {
-	if info, err := os.Stat(path); err == nil {
-		return info.Size()
+// runnerEnv is the environment that the agent was started with. One that was only configured has the daemon's.
+func runnerEnv(ctx context.Context, agent *roster.Agent) ([]string, error) {
+	if agent.Server.PID == 0 {
+		return os.Environ(), nil
 	}
-	return 0
+	return agent.Server.Recall(ctx, agent.Key())
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"rouse/inbox"
@@ -28,6 +27,11 @@ type Request struct {
 
 // Up launches an agent in a new window. One that is known and has no process resumes its conversation.
 func (h *Host) Up(ctx context.Context, r Request) (*roster.Agent, error) {
+	return h.install(ctx, r, func(agent roster.Agent, settings config.Agent) error { return h.start(ctx, agent, settings, false) })
+}
+
+// install drafts the record that a request asks for, and has give save it with a process, all under the agent's lock.
+func (h *Host) install(ctx context.Context, r Request, give func(roster.Agent, config.Agent) error) (*roster.Agent, error) {
 	address, dir, err := h.place(r)
 	if err != nil {
 		return nil, err
@@ -38,12 +42,13 @@ func (h *Host) Up(ctx context.Context, r Request) (*roster.Agent, error) {
 	}
 	defer unlock()
 	agent, settings, err := h.draft(address, dir, r)
+	if err == nil {
+		err = give(agent, settings)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := h.start(ctx, agent, settings, false); err != nil {
-		return nil, err
-	}
+	h.Store.Note(inbox.Entry{Event: "up", To: address.String(), Release: inbox.ByPerson, Reason: agent.CLI})
 	return h.Roster.Get(address)
 }
 
@@ -163,64 +168,5 @@ func (h *Host) start(ctx context.Context, agent roster.Agent, settings config.Ag
 
 func (h *Host) save(agent roster.Agent) error {
 	_, err := h.Roster.Update(agent.Address, func(a *roster.Agent) error { *a = agent; return nil })
-	return err
-}
-
-// Configured lists the agents that a bare `up` launches: those whose tables name a CLI.
-func (h *Host) Configured() []string {
-	var names []string
-	c := h.Settings()
-	for key := range c.Agents {
-		if a := inbox.ParseAddress(key); c.Agent(a.Project, a.Name).CLI != "" {
-			names = append(names, key)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-// Enroll records the configured agents that need no pane, so that mail reaches them with no `up`.
-// One with no folder in the config is enrolled only by name, in the current folder.
-func (h *Host) Enroll(name string) error {
-	var errs []error
-	c := h.Settings()
-	for key := range c.Agents {
-		a := inbox.ParseAddress(key)
-		settings := c.Agent(a.Project, a.Name)
-		if settings.Wake == config.WakePane || settings.Dir == "" && config.Fold(name) != key ||
-			settings.Wake == config.WakeNone && settings.CLI != "" || slices.ContainsFunc(h.Roster.Addresses(), func(known inbox.Address) bool {
-			return known.Name == a.Name && (a.Project == "" || a.Project == known.Project)
-		}) {
-			continue
-		}
-		if err := h.enroll(key); err != nil {
-			errs = append(errs, fmt.Errorf("agent %q: %w", key, err))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-func (h *Host) enroll(name string) error {
-	address, dir, err := h.place(Request{Name: name})
-	if err != nil {
-		return err
-	}
-	agent, settings, err := h.draft(address, dir, Request{})
-	if err != nil {
-		return err
-	}
-	if agent.Life, agent.Adopted = roster.Closed, true; settings.Wake == config.WakeOneShot {
-		profile, err := h.Profiles.Get(agent.CLI)
-		if err != nil {
-			return err
-		}
-		agent.Life, agent.Adopted, agent.Provider = roster.OneShot, false, profile.Provider
-	}
-	_, err = h.Roster.Update(address, func(a *roster.Agent) error {
-		if a.Life == "" {
-			*a = agent
-		}
-		return nil
-	})
 	return err
 }

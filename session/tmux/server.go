@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -95,7 +96,7 @@ func (s Server) start() *call {
 		return c
 	}
 	// Without TMUX_PANE, a command with no target cannot fall on the caller's pane of another server.
-	c.cmd.Env = []string{}
+	c.cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TMUX") })
 	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = stdin, &c.out, &c.complaint, 100*time.Millisecond
 	if c.err = c.cmd.Start(); c.err != nil {
 		_ = c.script.Close()
