@@ -51,8 +51,8 @@ Exit codes: 3 rejected, 4 timed out, 5 the turn ended with no reply,
 func (x *exchange) answered() (bool, error) {
 	question, err := x.progress()
 	if question == nil || question.Reply == "" {
-		// An agent that pulled the question, or one elsewhere, may still be at work on it.
-		if question != nil && question.State == inbox.Done && question.Attempt.Via != inbox.ViaWaiter && !question.Route.Outbound {
+		// An agent that pulled the question may still be at work on it.
+		if question != nil && question.State == inbox.Done && question.Attempt.Via != inbox.ViaWaiter {
 			err = exitError{exitNoReply, fmt.Errorf("%s did not reply to %s: %s", question.To, question.ID, question.Reason)}
 		}
 		return false, err

@@ -64,6 +64,7 @@ func newRoot(a *app) *cobra.Command {
 		{"Set-up:", []*cobra.Command{
 			newProfile(a),
 			newMemo(a),
+			newRemote(a),
 			newDaemon(a),
 			newDemo(a),
 		}},

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/inbox"
+	"rouse/internal/post"
 )
 
 // letter is what `send`, `ask` and `reply` take.
@@ -39,7 +40,7 @@ func newSend(a *app) *cobra.Command {
 	var wait bool
 	cmd := &cobra.Command{
 		Use:               "send NAME TEXT|-|--file F",
-		Short:             `Store a message for an agent, a pattern such as "ledger/*", or "person", and print its id`,
+		Short:             `Store a message for an agent, NAME@host, a pattern such as "ledger/*", or "person", and print its id`,
 		Args:              takes(1, -1),
 		ValidArgsFunction: a.completeAgent,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -81,6 +82,9 @@ func (s sender) recipients(name string) ([]inbox.Address, error) {
 			return s.Project
 		}
 		return s.project()
+	}
+	if far, remote, err := post.ParseRemote(name); remote {
+		return []inbox.Address{{Name: far.Who + "@" + far.Host}}, err
 	}
 	if strings.ContainsAny(name, "*?[") {
 		found := slices.DeleteFunc(s.Match(name, project()), func(a inbox.Address) bool { return a == s.Address })

@@ -74,6 +74,9 @@ func (s sender) post(slip inbox.Slip) (*inbox.Message, error) {
 		if s.Address == inbox.Person {
 			m.Origin = inbox.FromPerson
 		}
+		if err := s.route(m); err != nil {
+			return nil, err
+		}
 		if err := s.Accept(m); err != nil {
 			return nil, err
 		}

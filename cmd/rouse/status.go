@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/inbox"
+	"rouse/inbox/source"
 	"rouse/internal/daemon"
 	"rouse/internal/text"
 	"rouse/session"
@@ -21,6 +22,7 @@ type status struct {
 		Paused bool `json:"paused"`
 	} `json:"daemon"`
 	Agents   []session.Report `json:"agents"`
+	Sources  []source.Report  `json:"sources"`
 	Unread   int              `json:"unread"` // mail for the person
 	Brakes   []string         `json:"brakes"`
 	Problems []string         `json:"problems"`
@@ -29,14 +31,18 @@ type status struct {
 func newStatus(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "status",
+		Use:   "status [@HOST]",
 		Short: "Show each agent's state, what its mail waits for, and anything that is wrong",
-		Args:  takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Args:  takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if _, err := a.Config.Get(); err != nil {
 				return err
 			}
-			s, err := a.status(cmd)
+			look := a.status
+			if len(args) > 0 {
+				look = func(cmd *cobra.Command) (status, error) { return a.remoteStatus(cmd.Context(), args[0]) }
+			}
+			s, err := look(cmd)
 			if err != nil {
 				return err
 			}
@@ -63,7 +69,11 @@ func (a *app) status(cmd *cobra.Command) (s status, err error) {
 	published := daemon.Published(a.Dirs)
 	if published.Process.PID == 0 {
 		published.Problems = a.Problems()
+		for _, configured := range a.Settings().Sources {
+			published.Sources = append(published.Sources, source.Report{Name: configured.Key(), Detail: "not read, as the daemon is not running"})
+		}
 	}
+	s.Sources = append([]source.Report{}, published.Sources...)
 	s.Daemon.PID, s.Daemon.Paused = published.Process.PID, slices.Contains(brakes.Paused, inbox.Everything)
 	s.Agents = a.Reports(cmd.Context(), published.Agents, mail, brakes)
 	s.Brakes, s.Problems = describeBrakes(brakes), append([]string{}, published.Problems...)
@@ -107,10 +117,16 @@ func (s status) print() error {
 		rows = [][]string{{"no agents; start one with `rouse up NAME --cli CLI`, or see `rouse adopt`"}}
 	}
 	err := printTable(rows)
+	for _, r := range s.Sources {
+		if r.Problems != nil {
+			r.Detail = "has a problem"
+		}
+		fmt.Println(text.Line("source " + r.Name + ": " + r.Detail))
+	}
 	if s.Unread > 0 {
 		fmt.Printf("%d message(s) for you; `rouse list person` shows them\n", s.Unread)
 	}
-	if s.Daemon.PID == 0 && len(s.Agents) > 0 {
+	if s.Daemon.PID == 0 && len(s.Agents)+len(s.Sources) > 0 {
 		fmt.Println("the daemon is not running; `rouse daemon start` starts it, as does sending mail")
 	}
 	for _, line := range s.Brakes {

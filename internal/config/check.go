@@ -37,7 +37,7 @@ func (c *Config) check(dirs Dirs) error {
 	if !slices.Contains([]string{"", "en", "ja"}, c.Memo.Language) {
 		return fmt.Errorf(`memo.language is "en" or "ja", not %q`, c.Memo.Language)
 	}
-	return c.Limits.check()
+	return errors.Join(c.Limits.check(), c.checkSources(dirs))
 }
 
 func checkKey(key string) error {

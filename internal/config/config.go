@@ -15,6 +15,8 @@ type Config struct {
 	Notify Notify           `toml:"notify"`
 	Judge  Judge            `toml:"judge"`
 	Memo   Memo             `toml:"memo"`
+
+	Sources []Source `toml:"sources"`
 }
 
 // Mode says who releases an agent's mail.

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"rouse/inbox/source"
 	"rouse/internal/config"
 	"rouse/internal/disk"
 	"rouse/session"
@@ -19,6 +20,7 @@ import (
 type Status struct {
 	identity
 	Agents     []session.Report `json:"agents"`
+	Sources    []source.Report  `json:"sources"`
 	Problems   []string         `json:"problems"`
 	Goroutines int              `json:"goroutines"`
 	Told       session.Told     `json:"told"`

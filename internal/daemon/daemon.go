@@ -16,6 +16,7 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"rouse/inbox"
+	"rouse/inbox/source"
 	"rouse/internal/config"
 	"rouse/internal/disk"
 	"rouse/profiles"
@@ -37,9 +38,10 @@ const (
 
 type daemon struct {
 	*session.Host
-	log   zerolog.Logger
-	self  identity
-	fleet *session.Fleet
+	log     zerolog.Logger
+	self    identity
+	fleet   *session.Fleet
+	sources *source.Hub
 
 	// Signalled when mail has changed.
 	forWaiters, forHerald, forJudge chan struct{}
@@ -111,6 +113,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer d.fleet.Close()
+	d.sources = source.NewHub(d.Office, d.sourcesChanged)
 	d.report(d.Store.Tidy())
 	if err := d.Store.Watch(ctx, d.mailChanged); err != nil {
 		return err
@@ -124,7 +127,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 	d.fleet.Muster()
 
 	var parts sync.WaitGroup
-	for _, part := range []func(context.Context){folders.run, d.publish, d.announce, d.judge, d.prune} {
+	for _, part := range []func(context.Context){folders.run, d.sources.Run, d.publish, d.announce, d.judge, d.prune} {
 		parts.Go(func() { part(ctx) })
 	}
 	defer parts.Wait()
@@ -134,6 +137,7 @@ func (d *daemon) run(ctx context.Context) (err error) {
 
 func (d *daemon) mailChanged(m *inbox.Message) {
 	d.fleet.MailChanged(m)
+	d.sources.MailChanged(m)
 	signal(d.forWaiters)
 	signal(d.forHerald)
 	if m.State == inbox.Held {

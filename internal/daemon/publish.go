@@ -25,7 +25,7 @@ func (d *daemon) publish(ctx context.Context) {
 	var failed error
 	for {
 		d.mu.Lock()
-		status := Status{identity: d.self, Agents: d.fleet.Reports(), Problems: d.allProblems(), Told: d.told, Goroutines: runtime.NumGoroutine()}
+		status := Status{identity: d.self, Agents: d.fleet.Reports(), Sources: d.sources.Reports(), Problems: d.allProblems(), Told: d.told, Goroutines: runtime.NumGoroutine()}
 		d.mu.Unlock()
 		data, err := json.Marshal(status)
 		if err == nil {
