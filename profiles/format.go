@@ -28,6 +28,7 @@ type spec struct {
 	Output       outputSpec       `toml:"output"`
 	Conversation conversationSpec `toml:"conversation"`
 	Transcript   transcriptSpec   `toml:"transcript"`
+	Overnight    []overnightSpec  `toml:"overnight"`
 }
 
 // pattern is a regular expression in which ^ and $ match at each row. One that is not set matches nothing.
