@@ -59,12 +59,14 @@ func newRoot(a *app) *cobra.Command {
 		{"Mail:", []*cobra.Command{newSend(a), newReply(a), newAsk(a), newRecv(a)}},
 		{"The queue:", []*cobra.Command{newList(a), newShow(a), newApprove(a), newReject(a), newRetry(a), newPause(a), newResume(a)}},
 		{"What is happening:", []*cobra.Command{
-			newStatus(a), newExplain(a), newLog(a), newDigest(a), newJudge(a),
+			newStatus(a), newBoard(a), newPopup(a), newExplain(a), newLog(a), newDigest(a), newJudge(a),
 		}},
 		{"Set-up:", []*cobra.Command{
 			newProfile(a),
 			newMemo(a),
 			newRemote(a),
+			newDoctor(a),
+			newPlugin(a),
 			newDaemon(a),
 			newDemo(a),
 		}},

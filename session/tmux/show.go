@@ -38,6 +38,8 @@ func (s Server) Publish(ctx context.Context, options ...Option) error {
 	return err
 }
 
+const noticeOption = "@rouse-notice"
+
 // Tell shows one line of text, exactly, to everyone who is attached.
 func (s Server) Tell(ctx context.Context, text string) error {
 	out, err := s.run(ctx, command("list-clients", "-F", "#{?client_control_mode,,#{version} #{session_id} #{client_name}}"))
@@ -45,7 +47,7 @@ func (s Server) Tell(ctx context.Context, text string) error {
 		return err
 	}
 	// Text in an option is not expanded again, as it would be in the message itself.
-	script := []string{command("set-option", "-g", "@rouse-notice", text)}
+	script := []string{command("set-option", "-g", noticeOption, text)}
 	for line := range strings.Lines(out) {
 		f := strings.Fields(line)
 		if len(f) != 3 {
@@ -55,7 +57,7 @@ func (s Server) Tell(ctx context.Context, text string) error {
 		if strings.HasPrefix(f[0], "3.2") {
 			target = []string{"-t", f[1] + ":"} // it rejects -c, and picks a client of the target's session
 		}
-		script = append(script, command("display-message", append(target, "-d", "5000", "#{q/h:@rouse-notice}")...))
+		script = append(script, command("display-message", append(target, "-d", "5000", "#{q/h:"+noticeOption+"}")...))
 	}
 	_, err = s.run(ctx, script...)
 	return err
