@@ -28,7 +28,7 @@ func demoWorld(t *testing.T) (w world, leftNothing func()) {
 func TestTheDemoPrintsTheExchangeWithNoTerminal(t *testing.T) {
 	w, leftNothing := demoWorld(t)
 	out := w.Rouse("demo")
-	for _, want := range []string{"TASK task-001", "DONE task-001", "Backend has finished task-001."} {
+	for _, want := range []string{"TASK task-001", "│ DONE task-001", "e edit", "Backend has finished task-001."} {
 		if !strings.Contains(out, want) {
 			t.Errorf("the demo does not show %q:\n%s", want, out)
 		}
@@ -41,6 +41,12 @@ func TestTheDemoRunsInsideTheUsersTmux(t *testing.T) {
 	shell := w.Shell("ready> ")
 	shell.Type(rig.Binary() + " demo; echo exit=$?\n")
 	shell.WaitText("TASK task-001")
+	shell.WaitText("ctrl+g")
+	shell.Keys("C-g", "a")
+	shell.WaitText("e edit")
+	shell.Keys("y")
+	shell.WaitText("5. architect got the reply")
+	w.waitClosed(shell)
 	shell.Keys("q")
 	shell.WaitText("exit=0")
 	if panes := w.Tmux("list-panes", "-a", "-F", "#{pane_id}"); panes != shell.ID {

@@ -74,6 +74,18 @@ need_rig() {
 		"@openai/codex@$codex_version" "@anthropic-ai/claude-code@$claude_version" >&2
 }
 
+# want_other_tmuxes installs the oldest and newest tmux that the plugin is tested on, where micromamba can.
+want_other_tmuxes() {
+	local version
+	has micromamba || return 0
+	for version in 3.2a 3.6a; do
+		[[ -x .cache/tmux-$version/bin/tmux ]] && continue
+		echo "Installing tmux $version into .cache" >&2
+		micromamba create -q -y -p "$PWD/.cache/tmux-$version" -c conda-forge "tmux=$version" >&2 ||
+			echo "The tests will run without tmux $version" >&2
+	done
+}
+
 need_golangci_lint() {
 	[[ $(.cache/bin/golangci-lint version --short 2>/dev/null) == "$golangci_version" ]] && return
 	echo "Building golangci-lint $golangci_version into .cache/bin" >&2

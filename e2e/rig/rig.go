@@ -54,10 +54,16 @@ type Rig struct {
 // No tmux server runs until rouse or Window starts one.
 func New(t testing.TB) *Rig {
 	t.Helper()
+	return NewOn(t, cmp.Or(os.Getenv("ROUSE_TEST_TMUX"), "tmux"))
+}
+
+// NewOn is New with a given tmux.
+func NewOn(t testing.TB, tmux string) *Rig {
+	t.Helper()
 	if os.Getenv(envRun) == "" {
 		t.Fatal("TestMain must call rig.Main")
 	}
-	r := &Rig{t: t, tmux: need(t, cmp.Or(os.Getenv("ROUSE_TEST_TMUX"), "tmux"))}
+	r := &Rig{t: t, tmux: need(t, tmux)}
 	dir, err := os.MkdirTemp(os.Getenv(envRun), "")
 	r.Must(err)
 	r.Dir, r.Home, r.Bin = dir, filepath.Join(dir, "home"), filepath.Join(dir, "bin")

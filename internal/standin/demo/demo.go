@@ -29,6 +29,7 @@ type stage struct {
 	env        []string
 	beat       time.Duration // how long a person gets to read each step
 	tell       func(ctx context.Context, line string) error
+	approve    func(ctx context.Context, id string) error
 }
 
 // Run plays the demo in a tmux client if attach is set, and otherwise prints it. It leaves nothing behind.
@@ -116,6 +117,7 @@ func (s *stage) print(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	s.approve = func(ctx context.Context, _ string) error { return s.pressKeys(ctx, panes[0], out) }
 	for _, pane := range panes {
 		if _, err := s.tmux(ctx, "resize-window", "-t", pane, "-x", "80", "-y", "40"); err != nil {
 			return err
@@ -136,7 +138,7 @@ func (s *stage) print(ctx context.Context, out io.Writer) error {
 
 // show puts the agents side by side, and tells the story in the status line until the person leaves.
 func (s *stage) show(ctx context.Context) error {
-	s.beat = 3 * time.Second
+	s.beat, s.approve = 3*time.Second, s.awaitKeys
 	s.tell = func(ctx context.Context, line string) error {
 		_, err := s.tmux(ctx, "set-option", "-g", "@demo", line)
 		return err
@@ -151,6 +153,7 @@ func (s *stage) show(ctx context.Context) error {
 		"set-option", "-g", "status", "2", ";",
 		"set-option", "-g", "status-format[0]", "#[bold] #{@demo}", ";",
 		"set-option", "-g", "status-format[1]", " rouse demo: two scripted agents, no model. Press q to leave.", ";",
+		"set-option", "-g", "prefix2", "C-g", ";", // the person's own tmux may take the usual one
 		"bind-key", "-n", "q", "detach-client", ";",
 		"bind-key", "-n", "C-c", "detach-client",
 	); err != nil {

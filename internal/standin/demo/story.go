@@ -41,6 +41,9 @@ func (s *stage) launch(ctx context.Context) (panes []string, err error) {
 			return nil, err
 		}
 	}
+	if _, err := s.run(ctx, s.rouse, "plugin", "load"); err != nil {
+		return nil, err
+	}
 	var status struct{ Agents []struct{ Pane string } } // by name, which is their order above
 	if err := s.ask(ctx, "status", &status); err != nil {
 		return nil, err
@@ -68,7 +71,7 @@ func (s *stage) play(ctx context.Context) error {
 	if err := s.step(ctx, "3. backend replies. By default an agent's mail is held for you."); err != nil {
 		return err
 	}
-	if err := s.step(ctx, "4. You run: rouse approve "+id, "approve", id); err != nil {
+	if err := s.approve(ctx, id); err != nil {
 		return err
 	}
 	if _, err := s.await(ctx, answer, "done"); err != nil {
