@@ -51,6 +51,7 @@ func (c *courier) deliver(ctx context.Context, m *inbox.Message) error {
 			return err
 		}
 		t.again(0)
+		t.log.Debug().Str("id", m.ID).Msg("pasting")
 		t.pasteAt, t.unentered = time.Now(), m.ID
 		if err := t.keys.Paste(ctx, t.sight.Pane, t.pasted); errors.Is(err, tmux.ErrChanged) {
 			t.look(ctx)
@@ -123,6 +124,7 @@ func (t *typing) submit(ctx context.Context) error {
 		case s.State == profiles.Dialog && !holds:
 			return t.uncertain("typed, not submitted: a dialog opened")
 		case holds && s.At.Sub(t.pasteAt) >= t.profile.EnterGap:
+			t.log.Debug().Str("id", t.m.ID).Msg("pressing Enter")
 			if err := t.keys.Enter(ctx, s.Pane); !errors.Is(err, tmux.ErrChanged) {
 				if t.unentered = ""; err != nil {
 					return err

@@ -17,19 +17,25 @@ type Keyboard struct {
 }
 
 // Keyboard starts a run of calls to a pane.
-func (s Server) Keyboard(pane string) *Keyboard { return &Keyboard{server: s, pane: pane} }
+func (s Server) Keyboard(pane string) *Keyboard {
+	k := &Keyboard{server: s, pane: pane}
+	k.prepare()
+	return k
+}
+
+func (k *Keyboard) prepare() {
+	next := make(chan *call, 1)
+	go func() { next <- k.server.start() }()
+	k.next = next
+}
 
 func (k *Keyboard) take() *call {
-	var c *call
-	if k.next != nil {
-		c, k.next = <-k.next, nil
-	} else {
-		c = k.server.start()
+	if k.next == nil {
+		k.prepare()
 	}
-	if !k.entered {
-		next := make(chan *call, 1)
-		go func() { next <- k.server.start() }()
-		k.next = next
+	c := <-k.next
+	if k.next = nil; !k.entered {
+		k.prepare()
 	}
 	return c
 }
