@@ -134,6 +134,18 @@ func TestDoctorListsWhatWouldStopANight(t *testing.T) {
 		"warning route: architect -> ledger/reviewer would be held", "warning ledger/reviewer: is in the config").lacks("fault ")
 }
 
+func TestDoctorChecksTheRoutesFromSources(t *testing.T) {
+	w := newWorld(t)
+	w.UpStandin("backend", standin.Script{})
+	const sources = "[[sources]]\nkind = \"command\"\nname = \"ci\"\nto = \"backend\"\ncommand = \"true\"\n" +
+		"[[sources]]\nkind = \"markdown\"\nto = \"backend\"\npath = \"inbox.md\"\n"
+	w.Write(filepath.Join(w.RouseHome(), "inbox.md"), "")
+	w.Config(sources)
+	w.doctor("--overnight").has("fault route: command ci", "fault route: markdown")
+	w.Config(sources + "[agents.backend]\nmode = \"auto\"\nsenders = [\"architect\"]\n")
+	w.doctor("--overnight").has(`add "ci" to senders`).lacks("fault route: markdown")
+}
+
 func TestDoctorKnowsAPermissionModeThatWillPrompt(t *testing.T) {
 	w := newWorld(t)
 	w.Up("backend", "claude", asking("claude")...)

@@ -130,6 +130,14 @@ func TestThePopupShowsAllOfALongMessage(t *testing.T) {
 	}
 	terminal.Keys("G")
 	terminal.WaitText("the hidden end")
+
+	w.Send("backend", strings.Repeat("語", 340_000)+"the far end", "--from", "ci")
+	terminal.WaitText("1 of 2")
+	terminal.Keys("s")
+	terminal.WaitText("語語語")
+	terminal.Keys("G")
+	terminal.WaitText("far end")
+	w.waitHidden(terminal, "more line(s)")
 }
 
 func TestEditRejectAndTrustFromThePopup(t *testing.T) {

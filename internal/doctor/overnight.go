@@ -64,6 +64,7 @@ func (e *exam) overnight(ctx context.Context, status daemon.Status) {
 	}
 	for _, a := range all {
 		e.routesTo(a, all)
+		e.sourcesTo(a)
 		e.permissions(ctx, a, cmp.Or(modes[a.Address], a.Permissions))
 	}
 }

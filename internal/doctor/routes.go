@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"rouse/inbox"
 	"rouse/inbox/policy"
+	"rouse/internal/config"
 	"rouse/session/roster"
 )
 
@@ -20,7 +22,7 @@ func (e *exam) routesTo(to *roster.Agent, all []*roster.Agent) {
 		if from == to || from.Project != to.Project {
 			continue
 		}
-		passes, prose := e.try(from, to)
+		passes, prose := e.try(from.Address, to)
 		if !passes {
 			closed[from.Name] = prose
 			continue
@@ -48,6 +50,29 @@ func (e *exam) routesTo(to *roster.Agent, all []*roster.Agent) {
 	}
 }
 
+// sourcesTo checks that the sources which name an agent can wake it. A schedule needs no approval.
+func (e *exam) sourcesTo(to *roster.Agent) {
+	for _, source := range e.Settings().Sources {
+		named := inbox.ParseAddress(source.To)
+		if named.Name != to.Name || named.Project != "" && named.Project != to.Project || source.Kind == config.Schedule {
+			continue
+		}
+		// Only a command's sender is known. The others pass if mail from any of the agent's senders would.
+		senders, listed := []string{source.Name}, strconv.Quote(source.Name)
+		if source.Kind != config.Command {
+			senders, listed = slices.Concat(to.Settings(e.Settings()).Senders, []string{"its writer"}), "those who write there"
+		}
+		var prose policy.Verdict
+		if !slices.ContainsFunc(senders, func(sender string) (passes bool) {
+			passes, prose = e.try(inbox.Address{Name: sender}, to)
+			return passes
+		}) {
+			e.add(Fault, "route", route(source.Key(), to)+" would be held: "+prose.Reason,
+				fmt.Sprintf(`set mode = "auto", and add %s to senders, in %s`, listed, e.table(to)))
+		}
+	}
+}
+
 func route(from string, to *roster.Agent) string { return from + " -> " + to.String() }
 
 func (e *exam) table(a *roster.Agent) string {
@@ -55,14 +80,14 @@ func (e *exam) table(a *roster.Agent) string {
 }
 
 // try reports whether any form of mail passes, and the verdict on plain prose.
-func (e *exam) try(from, to *roster.Agent) (passes bool, prose policy.Verdict) {
+func (e *exam) try(from inbox.Address, to *roster.Agent) (passes bool, prose policy.Verdict) {
 	verb := inbox.VerbTask
 	if verbs := to.Settings(e.Settings()).Verbs; len(verbs) > 0 {
 		verb = verbs[0]
 	}
 	for _, body := range []string{"Please go on.", verb + " doctor-1 go on", fmt.Sprintf(`TASKJSON {"type":%q,"task_id":"doctor-1","action":"go on"}`, verb)} {
-		m := inbox.Slip{From: from.Address, To: to.Address, Body: body}.Message()
-		m.Origin = inbox.Proved
+		m := inbox.Slip{From: from, To: to.Address, Body: body}.Message()
+		m.Origin = inbox.Claimed
 		verdict, err := e.Foresee(m)
 		if err != nil {
 			return false, policy.Verdict{Reason: err.Error()}
