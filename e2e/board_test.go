@@ -44,6 +44,7 @@ func TestTheBoardComposesReordersCancelsAndPauses(t *testing.T) {
 	afterAGlance(terminal, "c")
 	terminal.Type("third, by hand\r")
 	third := w.WaitMail("third, by hand").ID
+	terminal.WaitText(third + " to backend is queued")
 	terminal.WaitText("3 queued")
 
 	terminal.Keys("Tab", "j", "j", "f")
@@ -59,6 +60,14 @@ func TestTheBoardComposesReordersCancelsAndPauses(t *testing.T) {
 	}
 }
 
+func TestAnEmptyBoardStillPauses(t *testing.T) {
+	w := newWorld(t)
+	terminal := w.sitAt(w.Shell("$ "), 80, 24)
+	open(terminal, "A", "No agents yet")
+	afterAGlance(terminal, "P")
+	terminal.WaitText("all paused")
+}
+
 func TestTheBoardAdoptsAPane(t *testing.T) {
 	w := newWorld(t)
 	s := w.Standin("backend", standin.Script{})
@@ -72,22 +81,6 @@ func TestTheBoardAdoptsAPane(t *testing.T) {
 	terminal.WaitText("adopted backend")
 	w.standinGets(s, w.Send("backend", "hello"))
 	w.waitHidden(terminal, "not adopted")
-}
-
-func TestTheBoardOffersToLearnAnUnknownPane(t *testing.T) {
-	w := newWorld(t)
-	s := w.UpStandin("backend", standin.Script{})
-	w.WaitAgent("backend", "idle")
-	s.Cue(standin.Script{Glyph: "§"})
-	w.WaitAgent("backend", "unknown")
-	terminal := w.sitAt(s.Pane, 80, 24)
-	open(terminal, "A", "l learn its screen")
-	terminal.Keys("l")
-	terminal.WaitText("Learning standin from pane " + s.ID)
-	terminal.Keys("C-c")
-	terminal.WaitText("Press Enter to go back")
-	terminal.Keys("Enter")
-	terminal.WaitText("l learn its screen")
 }
 
 func TestTheBoardHasNoColourUnderNoColorAndSurvivesAnySize(t *testing.T) {

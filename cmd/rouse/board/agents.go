@@ -46,7 +46,9 @@ func (b *agents) arrange() {
 	b.rows = arrange(b.snapshot, b.candidates)
 	b.at = max(0, min(b.at, len(b.rows)-1))
 	if was == nil {
-		b.show(b.gate.shown.IsZero())
+		if len(b.rows) > 0 {
+			b.show(b.gate.shown.IsZero())
+		}
 		return
 	}
 	// A pane that has just been adopted has a new id.
