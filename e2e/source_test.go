@@ -132,6 +132,9 @@ func TestAMarkdownInboxReplaysNothingAcrossCrashes(t *testing.T) {
 	s := w.UpStandin("backend", standin.Script{})
 	w.sourcesRun(2)
 	w.statusSays("problem: source agmsg")
+	if result := w.Try("doctor"); !strings.Contains(result.Stdout, "source agmsg") {
+		t.Errorf("doctor does not mention the broken source: %+v", result)
+	}
 	w.appendTo(log, "## from: architect\nfirst\n")
 	w.killDaemon()
 	w.standinGets(s, w.WaitMail("first").ID)
@@ -205,6 +208,8 @@ func BenchmarkSource(b *testing.B) {
 // BenchmarkQuietSources compares a daemon that has 50 quiet sources with one that has none, over the same minute.
 func BenchmarkQuietSources(b *testing.B) {
 	const period, target = time.Minute, 0.2 // percent of a core
+	for b.Loop() {                          // one period is the measurement, whatever -benchtime says
+	}
 	with, without := world{rig.New(b), b}, world{rig.New(b), b}
 	var config strings.Builder
 	for i := range 50 {
@@ -234,7 +239,5 @@ func BenchmarkQuietSources(b *testing.B) {
 	b.ReportMetric(extra, "extra-%-of-a-core")
 	if extra > target {
 		b.Errorf("the sources cost %.2f%% of a core, and the target is %g%%", extra, target)
-	}
-	for b.Loop() { // the one period above is the measurement
 	}
 }

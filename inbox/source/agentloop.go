@@ -155,12 +155,6 @@ func (s *agentLoop) readInbox(dir string, oneOfMany bool, bad map[string]badFile
 	return err
 }
 
-// isOurs reports whether a name in another tool is that of an agent here, started or not.
-func (r *runner) isOurs(name string) bool {
-	want := inbox.ParseAddress(name)
-	return r.Expected(name) || slices.ContainsFunc(r.Roster.Addresses(), func(a inbox.Address) bool { return a.Name == want.Name })
-}
-
 // open reads a file. One that cannot be used stays where it is, and is reported once it has stopped changing.
 func (s *agentLoop) open(path string, bad map[string]badFile) (f loopFile, ok bool) {
 	data, err := readFile(path, largestJSON)

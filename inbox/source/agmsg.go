@@ -20,7 +20,8 @@ const (
 	agmsgPage        = 30
 	agmsgLongestPage = 2000
 	agmsgGap         = time.Second     // between two polls, however busy its database is
-	agmsgRecheck     = 3 * time.Second // a write that fell within a poll of ours looks like our own, so one more poll follows
+	agmsgRecheck     = 3 * time.Second // a write that fell within a poll of ours looks like our own, so ever rarer polls follow
+	agmsgMendedIn    = time.Minute     // between polls while it has a problem
 	surveyEvery      = 10 * time.Minute
 )
 
@@ -31,6 +32,7 @@ type agmsg struct {
 	cursor cursor[agmsgPlace]
 
 	writes           int // as counted before the last poll
+	quiet            int // polls since someone else last wrote
 	polled, due      time.Time
 	surveyed         time.Time
 	agents           []inbox.Address // that there were then
@@ -72,10 +74,14 @@ func (s *agmsg) read(ctx context.Context) error {
 	s.hub.files.watch(s.wake, dirs...)
 	if stirred := writes != s.writes; (stirred || !time.Now().Before(s.due)) && s.waited(s.polled, agmsgGap) {
 		s.faults = s.poll(ctx, stirred)
-		s.writes, s.polled, s.due = writes, time.Now(), time.Now().Add(s.Every.Duration)
-		if stirred {
-			s.due = time.Now().Add(min(s.Every.Duration, agmsgRecheck))
+		if s.quiet++; stirred {
+			s.quiet = 0
 		}
+		longest := s.Every.Duration
+		if errors.Join(slices.Concat(s.faults, s.warnings)...) != nil {
+			longest = min(longest, agmsgMendedIn)
+		}
+		s.writes, s.polled, s.due = writes, time.Now(), time.Now().Add(post.Backoff(agmsgRecheck, 4, s.quiet, longest))
 	}
 	if time.Now().Before(s.due) {
 		s.lookAt(s.due)

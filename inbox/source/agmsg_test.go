@@ -98,7 +98,7 @@ func TestAgmsgsOwnDeliveryIsWarnedOf(t *testing.T) {
 func TestOurOwnCallsDoNotWakeAgmsgsSources(t *testing.T) {
 	inFakeTime(t, strings.Replace(oneMember, "}", `}, {kind = "agmsg", path = "agmsg", team = "ledger", to = "reviewer"}`, 1), func(d *desk) {
 		d.playBack()
-		d.pass(10 * time.Second)
+		d.pass(20 * time.Second)
 		before := d.read("agmsg/db/calls")
 		for range 10 {
 			d.pass(2 * time.Second)

@@ -70,7 +70,7 @@ func (h *Hub) Run(ctx context.Context) {
 			time.Sleep(configQuiet)
 		case <-polls:
 			orphans = h.strandOrphans(orphans)
-			h.WakeAll()
+			h.wakeAll()
 		}
 	}
 }
@@ -131,8 +131,8 @@ func (h *Hub) strandOrphans(since map[string]time.Time) map[string]time.Time {
 	return orphans
 }
 
-// WakeAll has every source look again, as when an agent has been added.
-func (h *Hub) WakeAll() {
+// wakeAll has every source look again.
+func (h *Hub) wakeAll() {
 	for _, r := range h.runners() {
 		signal(r.wake)
 	}

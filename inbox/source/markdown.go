@@ -71,7 +71,11 @@ func (s *markdown) read(context.Context) error {
 		return err
 	}
 	paths := s.list()
-	maps.DeleteFunc(s.pages, func(path string, _ *page) bool { return !slices.Contains(paths, path) })
+	slices.Sort(paths)
+	maps.DeleteFunc(s.pages, func(path string, _ *page) bool {
+		_, listed := slices.BinarySearch(paths, path)
+		return !listed
+	})
 	s.detail = fmt.Sprintf("watching %d file(s)", len(paths))
 	var pages []*page
 	for _, path := range paths {
@@ -100,15 +104,6 @@ func (s *markdown) read(context.Context) error {
 		}
 	}
 	return nil
-}
-
-// waited reports whether the time has passed, and asks for another look if not.
-func (r *runner) waited(since time.Time, d time.Duration) bool {
-	if time.Since(since) < d {
-		r.lookAt(since.Add(d))
-		return false
-	}
-	return true
 }
 
 // list returns the source's files, watches them, and reports the sync-conflict copies beside them.
@@ -204,12 +199,14 @@ func (s *markdown) take(p *page) error {
 	kept, seen, copies := make([]*record, len(p.entries)), map[likeness]time.Time{}, map[likeness]int{}
 	// A file that has lost entries may be halfway through being written out.
 	shaky := m.vanished() && !s.waited(p.changed, s.Source.Settle.Duration)
-	settled := !shaky
+	settled, added := !shaky, false
+	var unchanged []*record
 	for i, r := range p.records {
 		var was *record
 		if j := m.of[i]; j >= 0 {
 			was = new(known.Records[j])
 			if was.Gone, kept[i] = 0, was; was.same(r) {
+				unchanged = append(unchanged, was)
 				continue
 			}
 		}
@@ -226,7 +223,13 @@ func (s *markdown) take(p *page) error {
 			settled = false
 			continue
 		}
-		kept[i] = &r
+		kept[i], added = &r, added || was == nil
+	}
+	// Once another entry has been written, the writer of an earlier one has finished.
+	for _, r := range unchanged {
+		if added && r.Size > 0 {
+			r.Taken, r.ID = 0, ""
+		}
 	}
 	if p.seen = seen; shaky {
 		return nil
@@ -248,10 +251,21 @@ func (s *markdown) take(p *page) error {
 
 // patience is how long an entry must read the same before it counts as whole.
 func (s *markdown) patience(p *page, i int) time.Duration {
-	switch last := i == len(p.entries)-1; {
-	case last && p.fence.marks != "":
+	switch {
+	case i == len(p.entries)-1:
+		return s.endPatience(p)
+	case p.entries[i].body == "":
+		return max(s.Source.Settle.Duration, unfinishedFor)
+	}
+	return s.Source.Settle.Duration
+}
+
+// endPatience is patience for the end of a file.
+func (s *markdown) endPatience(p *page) time.Duration {
+	switch {
+	case p.fence.marks != "":
 		return max(s.Source.Settle.Duration, openFenceFor)
-	case last && !p.endsWhole || p.entries[i].body == "":
+	case p.endsBare || !p.endsWhole:
 		return max(s.Source.Settle.Duration, unfinishedFor)
 	}
 	return s.Source.Settle.Duration

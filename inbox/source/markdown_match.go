@@ -30,7 +30,7 @@ func hashOf(s string) uint64 {
 	return h.Sum64()
 }
 
-// recordOf ignores white space, which editors and formatters change all over a file.
+// recordOf ignores the spacing within a heading and the end lines, so that an entry is known after a formatter has been over it.
 func recordOf(e entry) record {
 	first, _, _ := strings.Cut(e.body, "\n")
 	last := e.body[strings.LastIndexByte(e.body, '\n')+1:]

@@ -16,6 +16,7 @@ type entry struct {
 type document struct {
 	entries   []entry
 	fence     fence // still open at the end
+	endsBare  bool  // in a heading with no body, or with no entry at all
 	endsWhole bool  // in a line break
 }
 
@@ -93,6 +94,7 @@ func parseMarkdown(data []byte) document {
 		at += len(line)
 	}
 	end()
+	doc.endsBare = len(doc.entries) == 0 || doc.entries[len(doc.entries)-1].body == ""
 	return doc
 }
 

@@ -44,6 +44,13 @@ func (s *markdown) replyHeading(m *inbox.Message) string {
 	return text.Line(fmt.Sprintf("## %s %s %s", mark, time.Now().Format("2006-01-02 15:04"), m.Subject))
 }
 
+// free keeps a reply from landing in the middle of someone's entry, or in a file that is being written out.
+func (s *markdown) free(m *inbox.Message) bool {
+	const longest = time.Minute // for a file that is never still
+	p, err := s.open(m.Route.Address)
+	return err != nil || s.waited(p.changed, s.endPatience(p)) || s.waited(m.Created, longest)
+}
+
 // reply appends to the file, in its line ends and encoding. It never creates one, which would fight a sync tool.
 func (s *markdown) reply(_ context.Context, m *inbox.Message) error {
 	path := m.Route.Address

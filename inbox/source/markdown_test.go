@@ -167,6 +167,26 @@ func TestAnEntryInPiecesLosesNothing(t *testing.T) {
 	})
 }
 
+func TestAReplyWaitsForAnEntryThatIsBeingWritten(t *testing.T) {
+	inFakeTime(t, oneFile, func(d *desk) {
+		d.pass(time.Second)
+		d.write("in.md", entries("a"))
+		d.pass(time.Second)
+		d.finishAll()
+		d.add("in.md", "## from: qa\nfirst half, ")
+		d.answer(d.mail()[0], "the reply")
+		d.pass(2 * time.Second)
+		d.add("in.md", "second half\n")
+		d.pass(2 * time.Second)
+		d.want("a", "first half, second half")
+		d.write("in.md", strings.Replace(d.read("in.md"), "\na\n", "\na\nan edit\n", 1))
+		d.pass(time.Second)
+		if d.want("a", "first half, second half"); !strings.HasSuffix(d.read("in.md"), "the reply\n") {
+			t.Errorf("the file is %q", d.read("in.md"))
+		}
+	})
+}
+
 func TestABusyFileDoesNotHoldBackItsEntries(t *testing.T) {
 	inFakeTime(t, oneFile, func(d *desk) {
 		d.pass(time.Second)

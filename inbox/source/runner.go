@@ -23,6 +23,12 @@ type replier interface {
 	reply(ctx context.Context, m *inbox.Message) error
 }
 
+// sharer is a replier whose way back is not always free.
+type sharer interface {
+	// free reports whether m may be written now, and asks for another look if not.
+	free(m *inbox.Message) bool
+}
+
 // runner is what every kind of source has: its settings, the office, and ways to be woken and to be heard.
 type runner struct {
 	config.Source
@@ -103,6 +109,10 @@ func (r *runner) carryOut(ctx context.Context, way replier) error {
 			r.problem(fmt.Errorf("a reply to %s is waiting: %s", m.To, m.Reason))
 			continue
 		}
+		if shared, ok := way.(sharer); ok && !shared.free(m) {
+			waiting[m.To] = true
+			continue
+		}
 		// A reply that has begun to leave is seen through, or else stopping the daemon would make it uncertain.
 		r.problem(r.CarryOut(m, func() error {
 			failed := way.reply(context.WithoutCancel(ctx), m)
@@ -121,6 +131,15 @@ func (r *runner) lookAt(at time.Time) {
 	if r.next.IsZero() || at.Before(r.next) {
 		r.next = at
 	}
+}
+
+// waited reports whether the time has passed, and asks for another look if not.
+func (r *runner) waited(since time.Time, d time.Duration) bool {
+	if time.Since(since) < d {
+		r.lookAt(since.Add(d))
+		return false
+	}
+	return true
 }
 
 // problem reports err, if there is one, until a look no longer meets it.
@@ -146,6 +165,12 @@ func (r *runner) addressee(name string) (inbox.Address, error) {
 		return to, fmt.Errorf("mail is waiting: %w", err)
 	}
 	return to, nil
+}
+
+// isOurs reports whether a name in another tool is that of an agent here, started or not.
+func (r *runner) isOurs(name string) bool {
+	want := inbox.ParseAddress(name)
+	return r.Expected(name) || slices.ContainsFunc(r.Roster.Addresses(), func(a inbox.Address) bool { return a.Name == want.Name })
 }
 
 // message starts a message whose id follows from the source and from key, so that offering it twice stores it once.

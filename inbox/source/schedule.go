@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"rouse/inbox"
+	"rouse/internal/config"
 )
 
 // clock is the timing of a schedule or a check command. It goes by the wall clock, which runs on while the machine
@@ -58,6 +59,9 @@ func (c *clock) advance(open []*inbox.Message) error {
 	due, err := c.Source.Next(time.Now())
 	if err != nil {
 		return err
+	}
+	if c.Kind == config.Command && c.Cron == "" && !c.cursor.attached() {
+		due = time.Now() // a new check shows at once whether it works
 	}
 	at := clockPlace{Rule: c.rule(), Due: due.Round(0)}
 	for _, m := range open {

@@ -48,7 +48,7 @@ func TestAPromptStaysUnderTheWakeBrake(t *testing.T) {
 
 func TestACheckSpeaksOnlyWhenItHasOutput(t *testing.T) {
 	inFakeTime(t, `sources = [{kind = "command", to = "backend", name = "ci", command = "grep . found"}]`, func(d *desk) {
-		d.pass(time.Minute)
+		d.pass(time.Second)
 		d.wantProblem("found: No such file")
 		d.write("found", "")
 		d.pass(3 * time.Minute)

@@ -75,7 +75,7 @@ func (d *desk) start() {
 	_, err := d.Config.Get()
 	d.must(err)
 	d.hub.keep(d.t.Context(), d.hub.wanted())
-	d.hub.WakeAll()
+	d.hub.wakeAll()
 }
 
 func (d *desk) stop() { d.hub.keep(d.t.Context(), nil) }

@@ -119,7 +119,7 @@ func (s *Source) normalize(dirs Dirs) error {
 		if s.Member == "" && s.To != "" {
 			s.Member = inbox.ParseAddress(s.To).Name
 		}
-		s.Every.Duration, what = cmp.Or(s.Every.Duration, time.Minute), cmp.Or(s.Team, "*")+"/"+cmp.Or(s.Member, "*")
+		s.Every.Duration, what = cmp.Or(s.Every.Duration, 10*time.Minute), cmp.Or(s.Team, "*")+"/"+cmp.Or(s.Member, "*")
 	case Schedule, Command:
 		what = cmp.Or(s.Name, inbox.IDOf(fmt.Sprint(s.Prompt, s.Command, s.Every, s.Cron, s.Dir))) + " to " + s.To
 		s.Name, s.Dir = cmp.Or(s.Name, string(s.Kind)), cmp.Or(dirs.Path(s.Dir), dirs.Config)
