@@ -154,3 +154,21 @@ func TestTheWorkflowHandsOverATaskAsTextAndFailsWithIt(t *testing.T) {
 		t.Errorf("the task arrived as text %d times of 3", n)
 	}
 }
+
+func TestAnAgentWritesOnlyToHostsThatThePersonKnows(t *testing.T) {
+	c := newCable(newWorld(t))
+	laptop, server := c.laptop, c.server
+	server.Config("[agents.backend]\nmode = 'auto'\nsenders = ['architect@*']\n")
+	server.UpStandin("backend", answers("it is done"))
+	got := filepath.Join(laptop.Dir, "got")
+	const task = `TASKJSON {"type": "TASK", "task_id": "t-1", "from": "ledger/architect", "to": "backend"}`
+	laptop.UpStandin("architect", runs(fmt.Sprintf("ask backend@Far '%s' >>%s", task, got)))
+	laptop.Send("architect", "go")
+	first := laptop.WaitMessage(laptop.WaitMail(task).ID, "held", "rejected")
+	if !strings.Contains(first.Reason, "have not sent mail") || c.calls.Load() > 0 {
+		t.Fatalf("after %d calls, its first mail to the host is %+v", c.calls.Load(), first)
+	}
+	laptop.Rouse("approve", first.ID)
+	laptop.Send("architect", "again")
+	laptop.Until("both answers", func() bool { return laptop.read(got) == "it is done\nit is done\n" })
+}

@@ -80,8 +80,11 @@ func forged(m *inbox.Message, _ Facts) *Verdict {
 func faulty(m *inbox.Message, f Facts) *Verdict {
 	t := f.Task
 	names := func(written string, actual inbox.Address) bool {
-		a := inbox.ParseAddress(written)
-		return written == "" || a.Name == actual.Name && (a.Project == "" || a.Project == actual.Project)
+		// Each machine has its own names for the other, so only what comes before an "@" can be compared.
+		who, _, _ := strings.Cut(written, "@")
+		name, _, remote := strings.Cut(actual.Name, "@")
+		a := inbox.ParseAddress(who)
+		return written == "" || a.Name == name && (a.Project == "" || a.Project == actual.Project || remote)
 	}
 	switch {
 	case !t.Structured:

@@ -130,6 +130,9 @@ func (o *Office) checkSlip(m *inbox.Message) error {
 	if !inbox.ValidID(m.ID) {
 		return errors.New("it has no valid id")
 	}
+	if remote, err := o.Abroad(m); remote {
+		return errors.Join(err, m.Check())
+	}
 	if parent, err := o.Store.Get(m.ReplyTo); m.Recipient() != inbox.Person && (err != nil || parent.Sender() != m.Recipient()) {
 		if _, err := o.Roster.Get(m.Recipient()); err != nil {
 			return err
