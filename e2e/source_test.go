@@ -123,6 +123,14 @@ func (w world) count(is func(rig.Message) bool) (n int) {
 	return n
 }
 
+func TestAnEntryWrittenJustAfterTheDaemonStartsIsMail(t *testing.T) {
+	w := newWorld(t)
+	w.Config(`sources = [{kind = "markdown", path = "~/backend.md"}]` + "\n" + fmt.Sprintf(pulling, w.Project))
+	w.Rouse("daemon", "start")
+	w.appendTo(filepath.Join(w.Home, "backend.md"), "## from: architect\nat once\n")
+	w.WaitMail("at once")
+}
+
 // K14
 func TestAMarkdownInboxReplaysNothingAcrossCrashes(t *testing.T) {
 	w := newWorld(t)

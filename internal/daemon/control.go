@@ -99,6 +99,7 @@ func Ensure(host *session.Host) error {
 	if !await(startTime, func() bool { return Running(dirs) && holder(dirs).Process.Alive() }) {
 		return errors.New("the daemon did not start; run `rouse daemon` to see why")
 	}
+	awaitAttach(host)
 	return nil
 }
 
