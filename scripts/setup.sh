@@ -74,6 +74,16 @@ need_rig() {
 		"@openai/codex@$codex_version" "@anthropic-ai/claude-code@$claude_version" >&2
 }
 
+# need_sshd installs the program that the ssh tests run on loopback. Debian would also start it as a service.
+need_sshd() {
+	local PATH=$PATH:/usr/sbin
+	if ! has sshd && has apt-get; then
+		echo "Keeping the ssh service off with /etc/ssh/sshd_not_to_be_run; remove that file if you ever want it" >&2
+		as_root install -D -m 644 /dev/null /etc/ssh/sshd_not_to_be_run || true # then it cannot be installed either
+	fi
+	need sshd openssh-server openssh openssh
+}
+
 # want_other_tmuxes installs the oldest and newest tmux that the plugin is tested on, where micromamba can.
 want_other_tmuxes() {
 	local version
