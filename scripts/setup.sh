@@ -7,6 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 codex_version=0.177.4
 claude_version=2.1.358
+gemini_version=0.72.0
+opencode_version=1.19.5
 golangci_version=2.15.0
 
 # What we install comes after what the user has.
@@ -56,9 +58,17 @@ need() {
 	has "$program" || fail "$program is missing and could not be installed; install it, then run this again"
 }
 
-# is_installed PACKAGE VERSION
-is_installed() {
-	grep -qsF "\"version\": \"$2\"" ".cache/clis/node_modules/$1/package.json"
+# need_npm FOLDER PACKAGE@VERSION... installs those packages into a folder, unless they are there.
+need_npm() {
+	local folder=$1 package missing=()
+	for package in "${@:2}"; do
+		grep -qsF "\"version\": \"${package##*@}\"" "$folder/node_modules/${package%@*}/package.json" || missing+=("$package")
+	done
+	[[ ${#missing[@]} == 0 ]] && return
+	need npm npm node nodejs
+	echo "Installing ${missing[*]} into $folder" >&2
+	mkdir -p "$folder"
+	npm install --prefix "$folder" --save-exact --no-audit --no-fund --loglevel=error "${missing[@]}" >&2
 }
 
 # need_rig installs what the end-to-end tests run: tmux, git, and the pinned CLIs.
@@ -66,12 +76,8 @@ need_rig() {
 	need tmux
 	need git
 	need node nodejs node nodejs
-	is_installed @openai/codex $codex_version && is_installed @anthropic-ai/claude-code $claude_version && return
-	need npm npm node nodejs
-	echo "Installing Codex $codex_version and Claude Code $claude_version into .cache/clis" >&2
-	mkdir -p .cache/clis
-	npm install --prefix .cache/clis --save-exact --no-audit --no-fund --loglevel=error \
-		"@openai/codex@$codex_version" "@anthropic-ai/claude-code@$claude_version" >&2
+	need_npm .cache/clis "@openai/codex@$codex_version" "@anthropic-ai/claude-code@$claude_version" \
+		"@google/gemini-cli@$gemini_version" "opencode-ai@$opencode_version"
 }
 
 # need_sshd installs the program that the ssh tests run on loopback. Debian would also start it as a service.

@@ -3,12 +3,15 @@ package mock
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// anthropic is the Messages API, as Claude Code uses it.
+// anthropic is the Messages API, as Claude Code and OpenCode use it.
 type anthropic struct{}
+
+type tool struct{ Name string }
 
 func (anthropic) parse(header http.Header, body []byte) (Request, error) {
 	var in struct {
@@ -46,6 +49,7 @@ func (a anthropic) respond(out *response, body []byte, reply Reply) {
 	var in struct {
 		Model  string `json:"model"`
 		Stream bool   `json:"stream"`
+		Tools  []tool `json:"tools"`
 	}
 	_ = json.Unmarshal(body, &in) // parse has read it already
 	message := object{
@@ -64,7 +68,11 @@ func (a anthropic) respond(out *response, body []byte, reply Reply) {
 	stop := "end_turn"
 	if reply.command != "" {
 		stop = "tool_use"
-		start(object{"type": "tool_use", "id": newID("toolu"), "name": "Bash", "input": object{}})
+		shell := "Bash"
+		if slices.Contains(in.Tools, tool{"bash"}) {
+			shell = "bash" // OpenCode's spelling
+		}
+		start(object{"type": "tool_use", "id": newID("toolu"), "name": shell, "input": object{}})
 		delta(object{"type": "input_json_delta", "partial_json": object{"command": reply.command, "description": "Run a command"}.String()})
 	} else {
 		start(object{"type": "text", "text": ""})

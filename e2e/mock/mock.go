@@ -1,6 +1,6 @@
-// Package mock is a loopback model server that speaks enough of the Anthropic Messages API and
-// the OpenAI Responses API to run Claude Code and Codex. It records what the model was sent, and
-// answers as a test's script says.
+// Package mock is a loopback model server that speaks enough of the Anthropic Messages API, the OpenAI
+// Responses API and the Gemini API to run the CLIs that have a bundled profile. It records what the model
+// was sent, and answers as a test's script says.
 package mock
 
 import (
@@ -17,7 +17,7 @@ import (
 
 // Request is one call to the model.
 type Request struct {
-	CLI          string    // "claude" or "codex"
+	CLI          string    // the API, by its own CLI: "claude", "codex" or "gemini"
 	Conversation string    // the CLI's session or thread id
 	Side         bool      // a title, a suggestion or the like, and no part of a turn
 	Text         string    // what the user added since the model last spoke
@@ -60,6 +60,7 @@ func Start() *Server {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(anthropic{}))
 	mux.Handle("POST /v1/responses", s.handler(openAI{}))
+	mux.Handle("POST /v1beta/models/{call}", s.handler(gemini{}))
 	mux.HandleFunc("POST /v1/messages/count_tokens", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, object{"input_tokens": 10})
 	})
@@ -168,12 +169,16 @@ type response struct {
 }
 
 func (out *response) event(kind string, o object) {
+	o["type"] = kind
+	out.send(fmt.Sprintf("event: %s\ndata: %s\n\n", kind, o))
+}
+
+func (out *response) send(event string) {
 	if out.aborted {
 		return
 	}
-	o["type"] = kind
 	out.w.Header().Set("Content-Type", "text/event-stream")
-	_, err := fmt.Fprintf(out.w, "event: %s\ndata: %s\n\n", kind, o)
+	_, err := io.WriteString(out.w, event)
 	out.aborted = err != nil || http.NewResponseController(out.w).Flush() != nil
 }
 

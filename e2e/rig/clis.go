@@ -23,7 +23,7 @@ func pinned(cli string) string {
 
 func (r *Rig) linkCLIs() {
 	r.t.Helper()
-	for _, cli := range RealCLIs() {
+	for _, cli := range AllCLIs() {
 		r.link(pinned(cli))
 	}
 	if node, err := exec.LookPath("node"); err == nil {
@@ -31,12 +31,13 @@ func (r *Rig) linkCLIs() {
 	}
 }
 
-// CLI returns the path of a pinned CLI, "claude" or "codex". If it is missing, the test
+// CLI returns the path of a pinned CLI, one of RealCLIs or MoreCLIs. If it is missing, the test
 // skips, or fails when CI is set.
 func (r *Rig) CLI(cli string) string {
 	r.t.Helper()
 	need(r.t, "node")
 	need(r.t, pinned(cli))
+	r.configureMore(cli)
 	return filepath.Join(r.Bin, cli)
 }
 

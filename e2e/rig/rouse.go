@@ -49,7 +49,7 @@ func (r *Rig) Rouse(args ...string) string {
 // Launch runs `rouse up` with the CLI's own arguments, and returns the agent's pane at once.
 func (r *Rig) Launch(name, cli string, args ...string) Pane {
 	r.t.Helper()
-	if slices.Contains(RealCLIs(), cli) {
+	if slices.Contains(AllCLIs(), cli) {
 		r.CLI(cli)
 	}
 	r.Rouse(append([]string{"up", name, "--cli", cli, "--"}, args...)...)
