@@ -139,20 +139,29 @@ func (p *Profile) UserArgs(argv []string) []string {
 	return words(p.spec.Flags.lasting(options))
 }
 
-// tail returns the arguments after the CLI's program, which an interpreter may come before.
+// tail returns the arguments after the CLI's program.
 func (p *Profile) tail(argv []string) ([]string, bool) {
 	program := &p.spec.Program
+	path, args := ProgramOf(argv)
+	if path == "" || filepath.Base(path) != filepath.Base(program.Name) && !program.Process.matches(path) {
+		return nil, false
+	}
+	options, _ := p.spec.Flags.parse(args)
+	if i := slices.IndexFunc(options, func(o option) bool { return o.flag == "" }); i >= 0 && slices.Contains(program.Commands, options[i].words[0]) {
+		return nil, false
+	}
+	return args, !hasFlag(options, program.Commands...)
+}
+
+// ProgramOf returns the program of a command line, which an interpreter may come before, and its arguments.
+func ProgramOf(argv []string) (program string, args []string) {
 	if len(argv) > 0 && slices.Contains([]string{"node", "nodejs", "bun", "python", "python3"}, filepath.Base(argv[0])) {
 		for argv = argv[1:]; len(argv) > 0 && strings.HasPrefix(argv[0], "-"); {
 			argv = argv[1:]
 		}
 	}
-	if len(argv) == 0 || filepath.Base(argv[0]) != filepath.Base(program.Name) && !program.Process.matches(argv[0]) {
-		return nil, false
+	if len(argv) == 0 {
+		return "", nil
 	}
-	options, _ := p.spec.Flags.parse(argv[1:])
-	if i := slices.IndexFunc(options, func(o option) bool { return o.flag == "" }); i >= 0 && slices.Contains(program.Commands, options[i].words[0]) {
-		return nil, false
-	}
-	return argv[1:], !hasFlag(options, program.Commands...)
+	return argv[0], argv[1:]
 }

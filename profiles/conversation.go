@@ -1,8 +1,10 @@
 package profiles
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,12 +13,35 @@ import (
 )
 
 type conversationSpec struct {
-	ID         pattern `toml:"id"`
-	Variable   string  `toml:"variable"`
-	StatusFile string  `toml:"status_file"`
-	Current    records `toml:"current"`
-	Working    records `toml:"working"`
-	OpenFile   pattern `toml:"open_file"`
+	ID         pattern  `toml:"id"`
+	Variable   string   `toml:"variable"`
+	StatusFile string   `toml:"status_file"`
+	Current    records  `toml:"current"`
+	Working    records  `toml:"working"`
+	OpenFile   pattern  `toml:"open_file"`
+	Search     []string `toml:"search"`
+}
+
+// ShowsConversation reports whether a running process tells which conversation it has open.
+func (p *Profile) ShowsConversation() bool {
+	return p.spec.Conversation.StatusFile != "" || p.spec.Conversation.OpenFile.Regexp != nil
+}
+
+// MustBeAsked reports whether only the CLI's own command can find a conversation.
+func (p *Profile) MustBeAsked() bool { return len(p.spec.Conversation.Search) > 0 }
+
+// AskConversation runs the CLI to find the one conversation with a prompt that starts with marker. It returns "" if there is none.
+func (p *Profile) AskConversation(ctx context.Context, marker string, env []string) (string, error) {
+	args := slices.Clone(p.spec.Conversation.Search)
+	for i := range args {
+		args[i] = strings.ReplaceAll(args[i], "{marker}", marker)
+	}
+	out, err := p.ask(ctx, env, args...)
+	ids := slices.DeleteFunc(strings.Fields(out), func(word string) bool { return !p.validID(word) })
+	if len(ids) != 1 {
+		return "", err
+	}
+	return ids[0], nil
 }
 
 // HomeVars returns the names of the variables that locate the CLI's files. None holds a secret.

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// spec is a profile's file. docs/profiles.md describes each key.
+// spec is a profile's file. docs/profile-format.md describes each key.
 type spec struct {
 	Format       int              `toml:"format"`
 	Provider     string           `toml:"provider"`

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"rouse/internal/text"
 )
 
 // askTimeout bounds a run of the CLI for its version or help.
@@ -27,6 +29,9 @@ type Launch struct {
 	Resume       bool
 	Args         []string // The user's own.
 	Mode         string   // The pane's last Verdict.Mode, if known. A one-shot is no wider than that.
+	Files        string   // A folder for the files that grants need. The agent must not be able to write there.
+
+	home, file string
 }
 
 type launchSpec struct {
@@ -52,10 +57,11 @@ func (p *Profile) Command(ctx context.Context, l Launch) ([]string, error) {
 	case l.Conversation != "" && !hasFlag(options, p.spec.Flags.Session...):
 		head = slices.Concat(head, p.spec.Launch.Name)
 	}
-	if options, err = p.grant(ctx, l, options, false); err != nil {
+	start, options, err := p.grant(ctx, l, program, options, false)
+	if err != nil {
 		return nil, err
 	}
-	return slices.Concat([]string{program}, l.fill(head...), words(options), rest), nil
+	return slices.Concat(start, l.fill(head...), words(options), rest), nil
 }
 
 // prepare finds the program, and checks that a resume can be exact.
@@ -79,9 +85,14 @@ func (l *Launch) fill(templates ...string) []string {
 	if strings.ContainsAny(bare, " \t'\"\\$`;&|<>()*?") {
 		bare = "" // A shell would not read it as this program.
 	}
+	typed := ""
+	if l.Rouse != "" {
+		typed = text.Shell(l.Rouse)
+	}
 	pairs := []string{
 		"{conversation}", l.Conversation, "{outbox}", l.Outbox, "{intro}", l.Intro, "{dir}", l.Dir,
-		"{rouse}", bare, "{'rouse'}", quoted,
+		"{rouse}", bare, "{'rouse'}", quoted, `{"rouse"}`, inString(typed), "{/rouse/}", inString(regexp.QuoteMeta(inString(typed))),
+		"{home}", l.home, "{file}", l.file, `{"file"}`, inString(l.file),
 	}
 	var filled []string
 	for _, t := range templates {
@@ -96,6 +107,9 @@ func (l *Launch) fill(templates ...string) []string {
 	return filled
 }
 
+// inString escapes s for a double-quoted string of JSON or TOML.
+func inString(s string) string { return strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(s) }
+
 // Version returns the version of the CLI on env's PATH.
 func (p *Profile) Version(ctx context.Context, env []string) (string, error) {
 	out, err := p.ask(ctx, env, "--version")
@@ -109,21 +123,29 @@ func (p *Profile) Version(ctx context.Context, env []string) (string, error) {
 	return version, nil
 }
 
-func (p *Profile) ask(ctx context.Context, env []string, flag string) (string, error) {
+// VersionOf is p.Version, or if p is nil the version of a program that has no profile.
+func VersionOf(ctx context.Context, p *Profile, program string, env []string) (string, error) {
+	if p == nil {
+		p = &Profile{spec: spec{Program: programSpec{Name: program}}}
+	}
+	return p.Version(ctx, env)
+}
+
+func (p *Profile) ask(ctx context.Context, env []string, args ...string) (string, error) {
 	program, err := p.lookPath(env)
 	if err != nil {
 		return "", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, flag)
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env, cmd.WaitDelay = env, time.Second
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		cause, _, _ := strings.Cut(strings.TrimSpace(string(exit.Stderr)), "\n")
-		return "", fmt.Errorf("%s %s: %w: %s", program, flag, err, cause)
+		return "", fmt.Errorf("%s %s: %w: %s", program, args[0], err, cause)
 	} else if err != nil {
-		return "", fmt.Errorf("%s %s: %w", program, flag, err)
+		return "", fmt.Errorf("%s %s: %w", program, args[0], err)
 	}
 	return string(out), nil
 }

@@ -32,6 +32,7 @@ type outputSpec struct {
 	Started      records `toml:"started"`
 	Conversation records `toml:"conversation"`
 	Text         records `toml:"text"`
+	Streamed     bool    `toml:"streamed"`
 	Failed       records `toml:"failed"`
 	Denied       records `toml:"denied"`
 }
@@ -56,7 +57,7 @@ func (p *Profile) OneShot(ctx context.Context, l Launch) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := p.grant(ctx, l, p.narrow(l), true)
+	start, options, err := p.grant(ctx, l, program, p.narrow(l), true)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func (p *Profile) OneShot(ctx context.Context, l Launch) ([]string, error) {
 	if l.Resume {
 		end = spec.Resume
 	}
-	return slices.Concat([]string{program}, l.fill(spec.Start...), words(options), l.fill(end...)), nil
+	return slices.Concat(start, l.fill(spec.Start...), words(options), l.fill(end...)), nil
 }
 
 // narrow returns the user's options that a one-shot keeps.
@@ -121,6 +122,7 @@ func (p *Profile) Outcome(stdout []byte, exitCode int) Outcome {
 	if len(spec.Text) == 0 {
 		o.Text = strings.TrimSpace(string(stdout))
 	}
+	var pieces []string
 	for line := range bytes.Lines(stdout) {
 		n := &node{raw: line}
 		_, started := spec.Started.find(n)
@@ -130,10 +132,13 @@ func (p *Profile) Outcome(stdout []byte, exitCode int) Outcome {
 		o.Denied = append(o.Denied, denied...)
 		if cause, failed := spec.Failed.find(n); failed {
 			o.Error = cmp.Or(strings.Join(cause, "\n"), "the turn failed")
+		} else if spec.Streamed {
+			pieces = append(pieces, spec.Text.text(n))
 		} else {
 			o.Text = cmp.Or(spec.Text.text(n), o.Text)
 		}
 	}
+	o.Text += strings.Join(pieces, "")
 	if o.Error == "" && exitCode != 0 {
 		o.Error = fmt.Sprintf("%s ended with status %d", p.Name, exitCode)
 	}

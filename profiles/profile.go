@@ -1,6 +1,8 @@
 // Package profiles holds all that rouse knows about each CLI, as a TOML file, and the engine that applies it.
 //
-//	profile.go, format.go, set.go    load and check the files
+//	profile.go, format.go            parse a file
+//	set.go, file.go, install.go      which file is in force, and replacing one
+//	check.go                         samples, and the check that a file must pass
 //	view.go, condition.go, read.go   screen -> regions -> conditions -> verdict
 //	paste.go, reset.go               what to type, whether the input holds it, and when a limit ends
 //	args.go, settings.go, grant.go   the user's arguments and settings, and what rouse adds
@@ -33,7 +35,8 @@ type Profile struct {
 	Path            string        // The file that it came from; empty for a bundled profile.
 	Source          []byte        // That file's content.
 
-	spec spec
+	spec   spec
+	barred string // Why no screen may be read as idle: a sample has shown the rules to be wrong.
 }
 
 // Parse reads a profile, and names it after path. An error gives the path and the line.
@@ -88,6 +91,8 @@ func (s *spec) check(data []byte) (line int, problem string) {
 		return lineOf(data, "pad_to", 0), fmt.Sprintf("paste.pad_to must be between 0 and %d", maxPad)
 	case s.Input.Column < 0:
 		return lineOf(data, "column", 0), "input.column must not be negative"
+	case s.Input.Bar != nil && (s.Input.Bar.Above < 0 || s.Input.Bar.Below < 0):
+		return lineOf(data, "bar", 0), "input.bar must not be negative"
 	}
 	for i, r := range s.Rules {
 		if problem := r.check(); problem != "" {
@@ -105,8 +110,8 @@ func (s *spec) check(data []byte) (line int, problem string) {
 		}
 	}
 	for i, g := range s.Grants {
-		if g.Flag == "" {
-			return lineOf(data, "[[grants]]", i), "a grant needs a flag"
+		if problem := g.check(); problem != "" {
+			return lineOf(data, "[[grants]]", i), problem
 		}
 	}
 	if !slices.ContainsFunc(s.Rules, func(r rule) bool { return r.State.value == Idle }) {

@@ -27,6 +27,9 @@ const (
 	Unknown  State = "unknown"
 )
 
+// SizeRule is the Verdict.Rule of a pane that is too small to read.
+const SizeRule = "size"
+
 // Ending is how a turn ended.
 type Ending int
 
@@ -47,6 +50,7 @@ type Verdict struct {
 	InputReady bool          // The input is empty and would take a message: Idle, or Limited and otherwise idle.
 	Ending     Ending        // Of the last turn shown.
 	Settle     time.Duration // How long the screen must have stayed so before typing.
+	Unsure     bool          // A running turn can look the same, so the transcript must agree.
 	Above      uint64        // A hash of the text above the input, without decoration.
 }
 
@@ -66,6 +70,7 @@ type rule struct {
 	When    []condition `toml:"when"`
 	Any     []condition `toml:"any"`
 	Settle  duration    `toml:"settle"`
+	Unsure  bool        `toml:"unsure"`
 	Submits bool        `toml:"submits"`
 }
 
@@ -135,12 +140,18 @@ func (p *Profile) Read(s *screen.Screen) Verdict {
 		return verdict
 	}
 	verdict.State, verdict.Rule, verdict.Reason = r.State.value, r.Name, cmp.Or(r.Reason, r.State.value.reason())
+	if verdict.State == Busy && p.spec.Input.Open {
+		verdict.Input = "" // What follows the prompt is the turn.
+	}
 	if verdict.State == Limited {
 		verdict.Ending = EndedError
 		r = p.match(v, Limited)
 	}
 	if r != nil && r.State.value == Idle {
-		verdict.InputReady, verdict.Settle = true, r.Settle.Duration
+		verdict.InputReady, verdict.Settle, verdict.Unsure = true, r.Settle.Duration, r.Unsure
+	}
+	if verdict.InputReady && p.barred != "" {
+		verdict.State, verdict.Reason, verdict.InputReady = Unknown, p.barred, false
 	}
 	return verdict
 }
@@ -163,15 +174,20 @@ func (p *Profile) Explain(s *screen.Screen) []Step {
 
 // unreadable gives the verdicts that no profile can override.
 func (p *Profile) unreadable(s *screen.Screen) (Verdict, bool) {
-	switch strings.TrimPrefix(filepath.Base(s.Command), "-") {
-	case "sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "mksh", "csh", "tcsh", "nu", "elvish", "xonsh", "pwsh":
+	if IsShell(s.Command) {
 		return Verdict{State: Exited, Rule: "shell", Reason: "a shell has the pane"}, true
 	}
 	if in := &p.spec.Input; s.Cols < in.MinCols || s.Rows < in.MinRows {
 		reason := fmt.Sprintf("too small to read (%dx%d; it needs %dx%d)", s.Cols, s.Rows, in.MinCols, in.MinRows)
-		return Verdict{State: Unknown, Rule: "size", Reason: reason}, true
+		return Verdict{State: Unknown, Rule: SizeRule, Reason: reason}, true
 	}
 	return Verdict{}, false
+}
+
+// IsShell reports whether a command, or its path, is that of a shell.
+func IsShell(command string) bool {
+	shells := []string{"sh", "bash", "zsh", "fish", "dash", "ash", "ksh", "mksh", "csh", "tcsh", "nu", "elvish", "xonsh", "pwsh"}
+	return slices.Contains(shells, strings.TrimPrefix(filepath.Base(command), "-"))
 }
 
 // match returns the first rule that matches, leaving out those for one state.

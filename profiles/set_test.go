@@ -50,7 +50,7 @@ func TestFilesInOrderAndReloaded(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect("one", 0)
-	if _, err := set.Get("codx"); err == nil || !strings.Contains(err.Error(), "claude, codex") {
+	if _, err := set.Get("codx"); err == nil || !strings.Contains(err.Error(), "claude, codex, gemini, opencode") {
 		t.Error(err)
 	}
 }
@@ -90,7 +90,7 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestTheManualsExample(t *testing.T) {
-	manual, err := os.ReadFile("../docs/profiles.md")
+	manual, err := os.ReadFile("../docs/profile-format.md")
 	if err != nil {
 		t.Fatal(err)
 	}

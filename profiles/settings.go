@@ -24,10 +24,8 @@ type settings []map[string]any
 // ownSettings returns the user's settings, from files and then from the command line.
 func (p *Profile) ownSettings(env []string, options []option) settings {
 	spec := &p.spec.Settings
-	fill := strings.NewReplacer("{home}", p.home(env), "{layer}", lastValue(options, spec.LayerFlag))
 	var layers settings
-	for _, path := range spec.Files {
-		data, _ := os.ReadFile(fill.Replace(path))
+	for _, data := range p.ownFiles(env, options) {
 		layers.add(data)
 	}
 	for _, o := range options {
@@ -42,18 +40,39 @@ func (p *Profile) ownSettings(env []string, options []option) settings {
 	return layers
 }
 
-// projectSettings returns the settings files in dir and above it. Whether the CLI trusts them is not known here,
+func (p *Profile) ownFiles(env []string, options []option) (files [][]byte) {
+	fill := strings.NewReplacer("{home}", p.home(env), "{layer}", lastValue(options, p.spec.Settings.LayerFlag))
+	for _, path := range p.spec.Settings.Files {
+		data, _ := os.ReadFile(fill.Replace(path))
+		files = append(files, data)
+	}
+	return files
+}
+
+// projectSettings returns the settings in dir and above it. Whether the CLI trusts them is not known here,
 // so their values are never copied to a command line.
 func (p *Profile) projectSettings(env []string, dir string) settings {
 	var layers settings
+	for _, data := range p.projectFiles(env, dir) {
+		layers.add(data)
+	}
+	return layers
+}
+
+func (p *Profile) projectFiles(env []string, dir string) (files [][]byte) {
 	for p.spec.Settings.Project != "" && filepath.IsAbs(dir) && dir != "/" {
 		if path := filepath.Join(dir, p.spec.Settings.Project); filepath.Dir(path) != p.home(env) {
 			data, _ := os.ReadFile(path)
-			layers.add(data)
+			files = append(files, data)
 		}
 		dir = filepath.Dir(dir)
 	}
-	return layers
+	return files
+}
+
+// mentions reports whether the text of any settings file matches, whatever its format.
+func (p *Profile) mentions(l Launch, options []option, what pattern) bool {
+	return what.Regexp != nil && slices.ContainsFunc(append(p.ownFiles(l.Env, options), p.projectFiles(l.Env, l.Dir)...), what.Match)
 }
 
 func (s *settings) add(data []byte) bool {

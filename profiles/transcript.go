@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -19,11 +20,14 @@ const fileTimeSlack = 2 * time.Second
 type transcriptSpec struct {
 	File     string  `toml:"file"`
 	Wrapper  pattern `toml:"wrapper"`
+	ID       records `toml:"id"`
 	Side     records `toml:"side"`
 	Prompt   records `toml:"prompt"`
 	Progress records `toml:"progress"`
 	Ended    records `toml:"ended"`
 	Failed   records `toml:"failed"`
+	Awaiting records `toml:"awaiting"`
+	Answered records `toml:"answered"`
 	Stopped  records `toml:"stopped"`
 }
 
@@ -51,6 +55,15 @@ func (p *Profile) Transcript(id string, env []string) (path string, ok bool) {
 		}
 	}
 	return path, ok
+}
+
+// Resumable reports whether a conversation has had a turn. Of a CLI with no transcripts, an id that it gave is taken to.
+func (p *Profile) Resumable(id string, env []string) bool {
+	if p.spec.Transcript.File == "" {
+		return p.validID(id) && !p.NamesConversation()
+	}
+	_, ok := p.Transcript(id, env)
+	return ok
 }
 
 // Search returns the conversation, changed since then, in which a user prompt starts with marker.
@@ -115,6 +128,28 @@ func (p *Profile) Turn(path string, offset int64, marker string) (Turn, error) {
 	return t, err
 }
 
+// MidTurn reports whether the transcript that a process has open ends with the model yet to answer.
+// One that has not been written since the process began is that of a turn which a crash cut short.
+func (p *Profile) MidTurn(pid int, env []string, began time.Time) (mid bool) {
+	const tail = 1 << 20
+	spec := &p.spec.Transcript
+	for _, path := range p.transcripts(p.Conversation(pid, env), env) {
+		info, err := os.Stat(path)
+		if err != nil || info.ModTime().Before(began) {
+			continue
+		}
+		_ = eachLine(path, max(info.Size()-tail, 0), func(n *node) bool {
+			if mid {
+				mid = !slices.ContainsFunc([]records{spec.Answered, spec.Ended, spec.Failed, spec.Stopped}, func(rs records) bool { return rs.has(n) })
+			} else {
+				mid = spec.Prompt.has(n) || spec.Awaiting.has(n)
+			}
+			return true
+		})
+	}
+	return mid
+}
+
 // mayHold spares decoding a line that lacks the marker, as far as JSON writes that unescaped.
 func mayHold(n *node, marker string) bool {
 	if end := strings.IndexFunc(marker, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\/<>&`, r) }); end >= 0 {
@@ -125,19 +160,34 @@ func mayHold(n *node, marker string) bool {
 
 // transcripts globs below the CLI's folder, whose own name may hold pattern characters.
 func (p *Profile) transcripts(id string, env []string) []string {
-	if p.spec.Transcript.File == "" {
+	if p.spec.Transcript.File == "" || id == "" {
 		return nil
 	}
 	home := p.home(env)
-	paths, _ := fs.Glob(os.DirFS(home), strings.ReplaceAll(p.spec.Transcript.File, "{conversation}", id))
+	fill := strings.NewReplacer("{conversation}", id, "{conversation:8}", id[:min(8, len(id))])
+	paths, _ := fs.Glob(os.DirFS(home), fill.Replace(p.spec.Transcript.File))
 	for i, path := range paths {
 		paths[i] = filepath.Join(home, path)
+	}
+	if id != "*" && len(p.spec.Transcript.ID) > 0 {
+		paths = slices.DeleteFunc(paths, func(path string) bool {
+			// One that has lost its first line is still this conversation's, and must not pass for one that never began.
+			other := p.idOf(path)
+			return other != "" && other != id
+		})
 	}
 	return paths
 }
 
-// idOf returns the longest end of a transcript's name that is an id.
-func (p *Profile) idOf(path string) string {
+// idOf returns the id in a transcript's first line, or else the longest end of its name that is one.
+func (p *Profile) idOf(path string) (id string) {
+	if records := p.spec.Transcript.ID; len(records) > 0 {
+		_ = eachLine(path, 0, func(n *node) bool {
+			id = records.text(n)
+			return false
+		})
+		return id
+	}
 	_, suffix, _ := strings.Cut(p.spec.Transcript.File, "{conversation}")
 	name := filepath.Base(strings.TrimSuffix(path, suffix))
 	for name != "" && !p.validID(name) {

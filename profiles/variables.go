@@ -7,7 +7,8 @@ import (
 )
 
 // InConversation returns the profile whose conversation variable is set in env, and its value.
-// Every command asks, so a profile is parsed only if its text names a variable that could be one.
+// Every command asks, so a profile is parsed only if its text names a variable that could be one,
+// and is not checked against the samples.
 func (s *Set) InConversation(env []string) (p *Profile, id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -27,7 +28,7 @@ func (s *Set) InConversation(env []string) (p *Profile, id string) {
 					if value == "" || !bytes.Contains(line, []byte(variable)) {
 						continue
 					}
-					if p := best(s.files[name]); p != nil && p.ConversationVar == variable {
+					if p := f.parse(); p != nil && p.ConversationVar == variable {
 						return p, value
 					}
 				}

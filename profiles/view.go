@@ -16,6 +16,9 @@ type inputSpec struct {
 	Top       pattern     `toml:"top"`
 	End       pattern     `toml:"end"`
 	EndLowest bool        `toml:"end_lowest"`
+	Bar       *bar        `toml:"bar"`
+	Open      bool        `toml:"open"`
+	Edge      pattern     `toml:"edge"`
 	Column    int         `toml:"column"`
 	Margin    pattern     `toml:"margin"`
 	Drawn     bool        `toml:"drawn_cursor"`
@@ -24,6 +27,12 @@ type inputSpec struct {
 	Noise     pattern     `toml:"noise"`
 	Notice    pattern     `toml:"notice"`
 	Mode      pattern     `toml:"mode"`
+}
+
+// bar counts the rows above and below an input that start as its own rows do.
+type bar struct {
+	Above int `toml:"above"`
+	Below int `toml:"below"`
 }
 
 // turnSpec says where the last turn is among the rows above the input, and how it ended.
@@ -58,7 +67,7 @@ func (p *Profile) view(s *screen.Screen) *view {
 	if found {
 		v.regions["above"], v.regions["frame"] = rows[:top], rows[top:first]
 		v.regions["prompt"], v.regions["below"] = rows[first:first+1], rows[min(end+1, len(rows)):]
-		if in.End.Regexp == nil {
+		if in.End.Regexp == nil || in.Bar != nil || in.Open {
 			v.regions["below"] = rows[end:]
 		}
 	}
@@ -67,9 +76,31 @@ func (p *Profile) view(s *screen.Screen) *view {
 	v.regions["turn"] = above[start:]
 	v.regions["tail"] = above[max(start, lastMatch(above, p.spec.Turn.End)+1):]
 	if found {
-		v.readInput(in, rows[first:end])
+		v.readInput(in, in.clip(rows[first:end], rows[end:]))
 	}
 	return v
+}
+
+// clip cuts off what stands to the right of the input, such as a border or a sidebar.
+func (in *inputSpec) clip(input, below []row) []row {
+	i := slices.IndexFunc(below, func(r row) bool { return in.Edge.matches(r.text) })
+	if i < 0 {
+		return input
+	}
+	edge := width(below[i].text[:in.Edge.FindStringIndex(below[i].text)[1]])
+	clipped := make([]row, len(input))
+	for i, r := range input {
+		cells := r.cells[:min(edge, len(r.cells))]
+		clipped[i] = row{r.y, cells, screen.Text(cells)}
+	}
+	return clipped
+}
+
+func width(text string) (columns int) {
+	for _, r := range text {
+		columns += screen.Width(r)
+	}
+	return columns
 }
 
 // rows returns the screen's rows with decoration blanked. Plain characters are never decoration: a person may have typed them.
@@ -96,18 +127,27 @@ func (in *inputSpec) locate(rows []row) (top, first, end int, found bool) {
 	if first = lastMatch(rows, in.Prompt); first < 0 {
 		return 0, 0, 0, false
 	}
+	if in.Bar != nil {
+		for top = first; top > 0 && in.Prompt.matches(rows[top-1].text); {
+			top--
+		}
+		first, end = top+in.Bar.Above, first+1-in.Bar.Below
+		return top, first, end, first < end
+	}
 	top = first
 	if in.Top.Regexp != nil {
 		if top--; top < 0 || !in.Top.matches(rows[top].text) {
 			return 0, 0, 0, false
 		}
 	}
-	if in.End.Regexp == nil {
-		return top, first, first + 1, true
-	}
 	bottom := len(rows) - 1
 	for bottom > first && rows[bottom].text == "" {
 		bottom--
+	}
+	if in.Open {
+		return top, first, bottom + 1, true
+	} else if in.End.Regexp == nil {
+		return top, first, first + 1, true
 	}
 	for y := first + 1; y < len(rows) && (!found || in.EndLowest && y <= bottom); y++ {
 		if in.End.matches(rows[y].text) {
@@ -120,18 +160,18 @@ func (in *inputSpec) locate(rows []row) (top, first, end int, found bool) {
 // readInput separates typed text from placeholders and suggestions.
 func (v *view) readInput(in *inputSpec, rows []row) {
 	first, last := rows[0], rows[len(rows)-1]
-	column := in.Column
-	for _, r := range in.Margin.group(first.text) {
-		column += screen.Width(r)
-	}
+	column := in.Column + width(in.Margin.group(first.text))
 	cursorX, cursorY := v.cursor(in, rows)
 	home := cursorY == first.y && cursorX == column
 	v.facts["input"], v.facts["home"] = true, home
-	v.facts["focused"] = cursorY >= first.y && cursorY <= last.y && cursorX >= column
+	v.facts["focused"] = cursorY >= first.y && cursorY <= last.y && (cursorX >= column || in.Open && cursorY > first.y)
 
 	allGhost := home && len(rows) == 1 && len(in.GhostWhen) > 0 && v.all(in.GhostWhen)
 	typed, blank, lastGhost := make([]row, len(rows)), true, false
 	for i, r := range rows {
+		if in.Open && i > 0 {
+			column = 0
+		}
 		cells := slices.Clone(r.cells[min(column, len(r.cells)):])
 		lastGhost = false
 		// Right to left, because a drawn cursor hides the style of a suggestion's first character.
@@ -191,3 +231,25 @@ func join(rows []row) string {
 	}
 	return strings.Join(texts, "\n")
 }
+
+// Region returns the rows of a region that are not blank, as conditions read them.
+func (p *Profile) Region(s *screen.Screen, name string) (texts []string) {
+	for _, r := range drawn(p.view(s).regions[region(name)]) {
+		texts = append(texts, r.text)
+	}
+	return texts
+}
+
+// Cursor returns where typing would go on a screen whose input is not known, and whether the CLI draws that cursor itself.
+func Cursor(s *screen.Screen) (x, y int, drawn bool) {
+	in := &inputSpec{Drawn: true}
+	rows := in.rows(s)
+	v := &view{Screen: s, regions: map[region][]row{"screen": rows}}
+	upwards := slices.Clone(rows)
+	slices.Reverse(upwards)
+	x, y = v.cursor(in, upwards)
+	return x, y, x != s.CursorX || y != s.CursorY
+}
+
+// Empty reports whether the input is on the screen, with the cursor at its start and no text.
+func (p *Profile) Empty(s *screen.Screen) bool { return p.view(s).facts["empty"] }

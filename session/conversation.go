@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"slices"
 	"time"
@@ -95,6 +96,23 @@ func (c *courier) turn(m *inbox.Message) profiles.Turn {
 	return turn
 }
 
+// askConversation finds out where m went, from a CLI that tells only when it is asked. It asks once for each message.
+func (c *courier) askConversation(ctx context.Context, m *inbox.Message) error {
+	if !c.profile.MustBeAsked() || c.askedAbout == m.ID {
+		return nil
+	}
+	c.askedAbout = m.ID
+	env, err := runnerEnv(ctx, c.agent)
+	if err != nil {
+		return err
+	}
+	id, err := c.profile.AskConversation(ctx, marker(m), env)
+	if id == "" || id == c.agent.Conversation {
+		return err
+	}
+	return c.update(func(a *roster.Agent) { a.Conversation, a.HadTurn = id, true })
+}
+
 // findTurn looks for m's prompt in the conversation that it was meant for, then in the agent's present one,
 // and then, for a CLI whose process does not tell, in any that has changed since.
 func findTurn(profile *profiles.Profile, agent *roster.Agent, m *inbox.Message) (turn profiles.Turn, conversation string) {
@@ -112,7 +130,7 @@ func findTurn(profile *profiles.Profile, agent *roster.Agent, m *inbox.Message) 
 	if read(m.Attempt.Conversation) || agent.Conversation != m.Attempt.Conversation && read(agent.Conversation) {
 		return turn, conversation
 	}
-	if (agent.Conversation == "" || agent.Adopted && profile.Conversation(agent.Process.PID, agent.Home) == "") &&
+	if (agent.Conversation == "" || !profile.ShowsConversation() || agent.Adopted && profile.Conversation(agent.Process.PID, agent.Home) == "") &&
 		read(profile.Search(marker(m), m.Attempt.At.Add(-time.Second), agent.Home)) {
 		return turn, conversation
 	}

@@ -47,6 +47,7 @@ type courier struct {
 	tracked      time.Time
 	trackedAbove uint64
 	transcript   string
+	askedAbout   string        // the last message whose conversation the CLI was asked for
 	puzzled      time.Time     // since when a message that was being typed has been unaccounted for
 	unentered    string        // the message that we pasted, or may have, and know that we pressed no Enter for
 	runner       chan struct{} // closed when the one-shot runner that we started has ended

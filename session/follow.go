@@ -102,6 +102,9 @@ func (c *courier) followTurn(ctx context.Context, m *inbox.Message) error {
 	if c.orphaned(m) {
 		return c.cutShort(ctx, m)
 	}
+	if err := c.askConversation(ctx, m); err != nil {
+		return err
+	}
 	s := c.sight
 	if c.again(listEvery); s.fate != present || s.State == profiles.Busy {
 		return c.fallBack(ctx)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -62,10 +63,11 @@ func (h *Host) plan(agent *roster.Agent, profile *profiles.Profile, env []string
 	outbox := string(roster.Outbox(h.Dirs, agent.Address))
 	launch := profiles.Launch{
 		Env: env, Dir: agent.Dir, Outbox: outbox, Rouse: h.Rouse, Intro: h.intro(agent), Args: agent.Args, Mode: agent.Permissions,
+		Files: filepath.Join(h.Dirs.State, "grants", agent.Key()),
 	}
 	startOver := fmt.Sprintf("`rouse up %s --fresh` starts a new one", agent.Name)
 	if agent.Conversation != "" {
-		_, launch.Resume = profile.Transcript(agent.Conversation, env)
+		launch.Resume = profile.Resumable(agent.Conversation, env)
 	}
 	switch {
 	case launch.Resume:

@@ -62,6 +62,9 @@ func (h *Host) notices(reports []Report, mail []*inbox.Message, brakes *inbox.Br
 	for _, r := range reports {
 		agent, lasted := r.Address().String(), now.Sub(r.Since)
 		waited, waiting := oldest[r.Address()]
+		if drift := h.drift(r, lasted); drift != "" {
+			all["unknown "+agent] = notice{text: drift}
+		}
 		switch {
 		case r.Stuck:
 			all["stuck "+r.Reason] = notice{text: agent + ": " + r.Reason}
@@ -69,8 +72,6 @@ func (h *Host) notices(reports []Report, mail []*inbox.Message, brakes *inbox.Br
 			all["dialog "+agent] = notice{text: agent + " is at a dialog: " + r.Reason}
 		case r.State == profiles.Draft && waiting && min(lasted, now.Sub(waited)) > limits.DraftNotice.Duration:
 			all["draft "+agent] = notice{text: "mail for " + agent + " is waiting behind your draft"}
-		case r.Unreadable && lasted > limits.UnknownNotice.Duration:
-			all["unknown "+agent] = notice{text: fmt.Sprintf("no rule can read %s (%s); `rouse profile learn %s` mends that, and `rouse fallback %s` goes on without the pane", agent, r.Reason, r.Name, r.Name)}
 		case r.Life == roster.OneShot && r.State == profiles.Exited:
 			all["oneshot "+agent] = notice{text: agent + ": " + r.Reason}
 		}

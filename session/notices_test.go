@@ -13,7 +13,6 @@ import (
 
 func TestEachNoticeIsGivenOnce(t *testing.T) {
 	start := time.Now()
-	h := &Host{Office: &post.Office{Config: config.Open(config.Dirs{Config: t.TempDir()})}}
 	mail := func(state inbox.State) []*inbox.Message {
 		m := &inbox.Message{From: "architect", To: "backend", ToProject: "ledger", State: state, Changed: start, Attempt: inbox.Attempt{At: start, Via: inbox.ViaPane}}
 		return []*inbox.Message{m, m, m}
@@ -32,6 +31,7 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 		"not to be woken":   {Report{Unwoken: true}, mail(inbox.Queued), time.Second},
 	} {
 		c.report.Name, c.report.Project, c.report.Since = "backend", "ledger", start
+		h := &Host{Office: &post.Office{Config: config.Open(config.Dirs{Config: t.TempDir()})}}
 		told := Told{}
 		var texts []string
 		for elapsed := time.Duration(0); elapsed < 2*time.Hour; elapsed += 10 * time.Second {

@@ -193,7 +193,7 @@ func (r *runner) confirm() bool {
 func (r *runner) remember(conversation string) error {
 	agent, err := r.Roster.Update(r.agent.Address, func(a *roster.Agent) error {
 		a.Conversation = conversation
-		_, a.HadTurn = r.profile.Transcript(conversation, a.Home)
+		a.HadTurn = r.profile.Resumable(conversation, a.Home)
 		return nil
 	})
 	if err == nil {

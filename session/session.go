@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"rouse/inbox"
@@ -38,6 +39,8 @@ const (
 	restlessTime = 1200 * time.Millisecond // stillness asked of an idle screen that keeps changing; a spinner's clock ticks each second
 	startTime    = 30 * time.Second        // an unreadable screen counts as starting for this long
 
+	longestPause = 10 * time.Minute // in a reply that streams; a CLI gives up on a silent stream sooner
+
 	echoPoll    = 3 * time.Millisecond
 	echoTime    = 10 * time.Second
 	confirmPoll = 60 * time.Millisecond
@@ -58,12 +61,14 @@ type Host struct {
 	*post.Office
 	Profiles *profiles.Set
 	Rouse    string // the absolute path of this program
+
+	drifts drifts
 }
 
 // NewHost returns the host of an office.
 func NewHost(office *post.Office) (*Host, error) {
 	self, err := os.Executable()
-	return &Host{Office: office, Profiles: profiles.Open(office.Dirs.Profiles()), Rouse: self}, err
+	return &Host{Office: office, Profiles: profiles.Open(office.Dirs.Profiles()).KeepIn(filepath.Join(office.Dirs.State, "profile-records")), Rouse: self}, err
 }
 
 // lock waits for the agent's lock. It never goes on without it.

@@ -94,12 +94,22 @@ func judge(agent *roster.Agent, profile *profiles.Profile, view tmux.View, err e
 	switch {
 	case s.InputReady && profile.Working(agent.Process.PID, agent.Home):
 		s.State, s.InputReady, s.Reason = profiles.Busy, false, agent.CLI+" reports that it is still working"
+	case s.Unsure && s.At.Sub(pane.Output) < longestPause && profile.MidTurn(agent.Process.PID, agent.Home, launched(agent)):
+		s.State, s.InputReady, s.Reason = profiles.Busy, false, "its transcript shows a reply under way"
 	case (s.State == profiles.Unknown || s.State == profiles.Exited) && !agent.Adopted && !agent.Ready && s.At.Sub(agent.Started) < startTime:
 		s.State, s.Reason = profiles.Starting, agent.CLI+" is starting"
 	case (s.State == profiles.Starting || s.State == profiles.Exited) && s.At.Sub(later(agent.Started, pane.Output)) > startTime:
 		s.State, s.Reason = profiles.Unknown, agent.CLI+" is running, and shows no input"
 	}
 	return s
+}
+
+// launched is when the agent's process began, or zero if that is not known.
+func launched(agent *roster.Agent) time.Time {
+	if agent.Adopted {
+		return time.Time{}
+	}
+	return agent.Started
 }
 
 func (s *Sight) readScreen(profile *profiles.Profile, last Sight) {

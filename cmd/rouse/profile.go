@@ -16,7 +16,8 @@ func newProfile(a *app) *cobra.Command {
 		Args:  unknownCommand,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newClassify(a))
+	cmd.AddCommand(newProfileList(a), newProfileCapture(a), newProfileCheck(a), newProfileLearn(a),
+		newProfileUpdate(a), newProfileRollback(a), newClassify(a))
 	return cmd
 }
 

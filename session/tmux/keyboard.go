@@ -65,6 +65,11 @@ func (k *Keyboard) Enter(ctx context.Context, seen Pane) error {
 	return k.guarded(ctx, seen, "\n")
 }
 
+// Press sends bytes as a person's keys would, on the terms of Paste.
+func (k *Keyboard) Press(ctx context.Context, seen Pane, keys string) error {
+	return k.guarded(ctx, seen, keys, "-r")
+}
+
 func (k *Keyboard) guarded(ctx context.Context, seen Pane, text string, flags ...string) error {
 	// tmux 3.2 and 3.3 crash on a paste into a dead pane, and copy mode strips the brackets.
 	if seen.guard == "" || seen.Dead || seen.InMode || seen.InputOff {
