@@ -83,6 +83,22 @@ func TestTheBoardAdoptsAPane(t *testing.T) {
 	w.waitHidden(terminal, "not adopted")
 }
 
+func TestTheBoardOffersToLearnAnUnknownPane(t *testing.T) {
+	w := newWorld(t)
+	s := w.UpStandin("backend", standin.Script{})
+	w.WaitAgent("backend", "idle")
+	s.Cue(standin.Script{Glyph: "§"})
+	w.WaitAgent("backend", "unknown")
+	terminal := w.sitAt(s.Pane, 80, 24)
+	open(terminal, "A", "l learn its screen")
+	terminal.Keys("l")
+	terminal.WaitText("Learning standin from pane " + s.ID)
+	terminal.Keys("C-c")
+	terminal.WaitText("Press Enter to go back")
+	terminal.Keys("Enter")
+	terminal.WaitText("l learn its screen")
+}
+
 func TestTheBoardHasNoColourUnderNoColorAndSurvivesAnySize(t *testing.T) {
 	w := newWorld(t)
 	w.UpStandin("backend", standin.Script{})
