@@ -155,6 +155,9 @@ func TestTurnsAreCappedAndATaskHasOneRun(t *testing.T) {
 	a.Cue(standin.Script{})
 	w.standinGets(c, capped)
 	w.standinGets(d, same)
+	if digest := w.Rouse("digest"); !strings.Contains(digest, "Blocked: 1\n  "+capped) {
+		t.Errorf("a task that ended in silence is not reported:\n%s", digest)
+	}
 }
 
 func TestPauseOfOneAgentOrProject(t *testing.T) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"rouse/inbox"
+	"rouse/inbox/policy"
 	"rouse/internal/text"
 )
 
@@ -123,8 +123,13 @@ func (d *digest) addMail(mail []*inbox.Message) {
 			d.Blocked = append(d.Blocked, why)
 		case !m.State.Finished() && !m.State.NeedsPerson():
 			d.Running = append(d.Running, why)
+		case m.State == inbox.Done && current && m.Task != "" && m.Reply == "" && policy.Opens(m.Verb):
+			entry.Detail = text.Brief(m.Body, 40) + " (" + m.Reason + ", and nothing more was said of the task)"
+			d.Blocked = append(d.Blocked, entry)
 		case m.State == inbox.Done && current && m.Verb != inbox.VerbBlocked:
-			entry.What = cmp.Or(m.Task, entry.What)
+			if m.Task != "" {
+				entry.Detail = text.Brief(m.Body, 70)
+			}
 			d.Done = append(d.Done, entry)
 		}
 	}

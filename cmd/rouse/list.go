@@ -84,7 +84,7 @@ func (a *app) present(mail ...*inbox.Message) []*inbox.Message {
 		if m.State == inbox.Queued {
 			for _, r := range status().Agents {
 				if r.Address() == m.Recipient() && r.Reason != "" {
-					m.Reason = fmt.Sprintf("%s is %s: %s", r.Name, r.State, r.Reason)
+					m.Reason = fmt.Sprintf("%s: %s, %s", r.Name, r.State, r.Reason)
 				}
 			}
 		}
