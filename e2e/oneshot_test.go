@@ -150,7 +150,7 @@ func TestAnUnreadablePaneFallsBackToOneShots(t *testing.T) {
 		s.Cue(standin.Script{Glyph: "$"})
 		w.WaitAgent("backend", "unknown")
 		id := w.Send("backend", "after")
-		if w.told("rouse fallback backend"); !auto {
+		if w.told("rouse fallback ledger/backend"); !auto {
 			w.stays(id, "queued", 6*watch)
 			w.Rouse("fallback", "backend")
 		}

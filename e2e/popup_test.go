@@ -251,10 +251,10 @@ func TestThePopupJumpsToAPaneInAnotherSession(t *testing.T) {
 		open(terminal, "a", "│ hello")
 		terminal.Keys("o")
 		w.waitClosed(terminal)
-		clients := w.Tmux("list-clients", "-F", "#{client_tty} #{pane_id}") + "\n"
-		if !strings.Contains(clients, fmt.Sprintln(terminal.Format("#{pane_tty}"), s.ID)) || !strings.Contains(clients, " "+shell.ID+"\n") {
-			t.Errorf("the clients are at:\n%s", clients)
-		}
+		w.Until("one client, and only that one, to be at the agent", func() bool {
+			clients := w.Tmux("list-clients", "-F", "#{client_tty} #{pane_id}") + "\n"
+			return strings.Contains(clients, fmt.Sprintln(terminal.Format("#{pane_tty}"), s.ID)) && strings.Contains(clients, " "+shell.ID+"\n")
+		})
 		w.stays(id, "held", 0)
 	})
 }

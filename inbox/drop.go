@@ -86,10 +86,11 @@ func readUntrusted[T Slip | Waiter](path string) (T, error) {
 // Waiter is a running command that waits for mail: `ask`, `recv` or `send --wait`. It holds a lock on its file
 // in a drop folder, which shows that it is alive even from another process-id namespace.
 type Waiter struct {
-	ID    string  `json:"id"`
-	Agent Address `json:"agent"`          // who is waiting
-	On    Address `json:"on,omitzero"`    // whom it waits for, if anyone in particular
-	Pull  bool    `json:"pull,omitempty"` // it takes any of the agent's released mail
+	ID     string  `json:"id"`
+	Agent  Address `json:"agent"`            // who is waiting
+	On     Address `json:"on,omitzero"`      // whom it waits for, if anyone in particular
+	Pull   bool    `json:"pull,omitempty"`   // it takes any of the agent's released mail
+	Inside bool    `json:"inside,omitempty"` // it is a command of the agent's own
 }
 
 // Wait announces w until done is called or the process ends.

@@ -98,10 +98,11 @@ type Message struct {
 	For      string  `json:"for,omitempty"`      // the Waiter that wants it, as the reply to its question
 	Route    Route   `json:"route,omitzero"`
 
-	Attempt Attempt   `json:"attempt,omitzero"`
-	Retries int       `json:"retries,omitempty"`
-	RetryAt time.Time `json:"retry_at,omitzero"`
-	Output  string    `json:"output,omitempty"` // of its one-shot
+	Attempt   Attempt   `json:"attempt,omitzero"`
+	Abandoned bool      `json:"abandoned,omitempty"` // the person ended its turn, so its work may not be done
+	Retries   int       `json:"retries,omitempty"`
+	RetryAt   time.Time `json:"retry_at,omitzero"`
+	Output    string    `json:"output,omitempty"` // of its one-shot
 
 	Body string `json:"body"`
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"rouse/internal/text"
 )
@@ -60,8 +62,8 @@ func ParseTask(body string) Task {
 	words := append(strings.Fields(line[:min(len(line), maxField)]), "", "")
 	verb := strings.TrimSuffix(words[0], ":")
 	id := strings.TrimRight(words[1], ":,.")
-	// "Changes task-7" is a verb and its task, but "Done with it" is prose.
-	if strings.ContainsAny(id, "0123456789") && taskID().MatchString(id) {
+	// "Changes task-7" is a verb and its task, but "Done with it" and "Task 1" are prose.
+	if strings.ContainsAny(id, "0123456789") && strings.Trim(id, "0123456789-") != "" && taskID().MatchString(id) {
 		verb = strings.ToUpper(verb)
 	}
 	if !slices.Contains(Verbs(), verb) {
@@ -88,6 +90,9 @@ func settings(body, key string) []string {
 	for at := 0; at+len(key) < len(body); at++ {
 		if body[at]|0x20 != key[0] || !strings.EqualFold(body[at:at+len(key)], key) {
 			continue
+		}
+		if before, _ := utf8.DecodeLastRuneInString(body[:at]); before == '.' || before == '_' || before < utf8.RuneSelf && unicode.IsLetter(before) {
+			continue // part of a longer name, as in code
 		}
 		if match := value().FindStringSubmatch(body[at+len(key):]); match != nil {
 			bare := strings.TrimRight(match[4], ",;)`\"'")

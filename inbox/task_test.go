@@ -14,6 +14,7 @@ func TestParseTask(t *testing.T) {
 		"CHAN\x1bGES\u202e t-1":                     {Verb: "CHANGES", ID: "t-1"},
 		"Done with the index":                       {},
 		"TASKS are listed":                          {},
+		"Task 1: self.worktree = root()":            {},
 		"APPROVED":                                  {Verb: "APPROVED"},
 		"LOWQUOTA backend 5%":                       {Verb: "LOWQUOTA", Agent: "backend"},
 		`use WorkTree="/a b", branch=fix/x.`:        {Worktrees: []string{"/a b"}, Branches: []string{"fix/x"}},

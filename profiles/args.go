@@ -7,12 +7,14 @@ import (
 )
 
 type programSpec struct {
-	Name     string   `toml:"name"`
-	Install  string   `toml:"install"`
-	Process  pattern  `toml:"process"`
-	Commands []string `toml:"commands"`
-	HomeVar  string   `toml:"home_var"`
-	Home     string   `toml:"home"`
+	Name            string   `toml:"name"`
+	Install         string   `toml:"install"`
+	Process         pattern  `toml:"process"`
+	Commands        []string `toml:"commands"`
+	HomeVar         string   `toml:"home_var"`
+	Home            string   `toml:"home"`
+	Goodbye         pattern  `toml:"goodbye"`
+	HearsBackground bool     `toml:"hears_background"`
 }
 
 // flagsSpec is as much of the CLI's syntax as it takes to tell flags, their values and prompts apart.
@@ -92,6 +94,20 @@ func (f *flagsSpec) takes(flag, word string, nth int) bool {
 	}
 	// A flag newer than the profile: one word is more likely its value, and a sentence the prompt.
 	return nth == 1 && bare && !strings.ContainsAny(word, " \n")
+}
+
+// UnknownFlags returns the flags in args that the profile does not know, and so cannot judge.
+func (p *Profile) UnknownFlags(args []string) []string {
+	f := &p.spec.Flags
+	known := slices.Concat(f.Switches, f.Values, f.Lists, f.Optional, f.Session, f.Once)
+	var unknown []string
+	options, _ := f.parse(args)
+	for _, o := range options {
+		if o.flag != "" && !slices.Contains(known, o.flag) {
+			unknown = append(unknown, o.flag)
+		}
+	}
+	return unknown
 }
 
 // lasting drops what must not be repeated: the first prompt, and the choice of conversation.

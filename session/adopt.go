@@ -116,7 +116,7 @@ func (h *Host) bind(ctx context.Context, agent roster.Agent, c Candidate) error 
 	agent.Life, agent.Note, agent.Adopted, agent.Ready, agent.Quit = roster.Live, "", true, false, false
 	agent.Server, agent.Session, agent.Pane, agent.PanePID = c.server, c.pane.Session, c.Pane, c.pane.PID
 	agent.Process, agent.Helpers, agent.Started = c.process, nil, time.Now()
-	agent.Provider, agent.Args = c.profile.Provider, c.profile.UserArgs(c.argv)
+	agent.Provider, agent.Args, agent.OwnArgs, agent.Worked = c.profile.Provider, c.profile.UserArgs(c.argv), true, true
 	h.noteConversation(&agent)
 	if err := c.server.Remember(ctx, agent.Key(), Portable(env)); err != nil {
 		return err
@@ -127,14 +127,15 @@ func (h *Host) bind(ctx context.Context, agent roster.Agent, c Candidate) error 
 	return h.save(agent)
 }
 
-// rebind adopts the agent again if the person has opened its conversation by hand, and reports whether it did.
-func (h *Host) rebind(ctx context.Context, agent *roster.Agent) (bool, error) {
-	if agent.Conversation == "" || !agent.Server.Alive() {
+// rebind adopts the agent again if its conversation is open in a pane of the person's own, and reports whether it did.
+func (h *Host) rebind(ctx context.Context, agent *roster.Agent, server tmux.Server) (bool, error) {
+	if agent.Conversation == "" && !agent.Released.Alive() || !server.Alive() {
 		return false, nil
 	}
-	found, err := h.candidates(ctx, agent.Server)
+	found, err := h.candidates(ctx, server)
 	for _, c := range found {
-		if c.CLI == agent.CLI && (c.profile.Conversation(c.process.PID, agent.Home) == agent.Conversation || slices.Contains(c.argv, agent.Conversation)) {
+		if c.process == agent.Released || c.CLI == agent.CLI && agent.Conversation != "" &&
+			(c.profile.Conversation(c.process.PID, agent.Home) == agent.Conversation || slices.Contains(c.argv, agent.Conversation)) {
 			return true, h.bind(ctx, *agent, c)
 		}
 	}

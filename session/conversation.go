@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"time"
@@ -54,7 +55,20 @@ func (c *courier) trackNow() error {
 	}
 	return c.update(func(r *roster.Agent) {
 		r.Conversation, r.HadTurn, r.Ready, r.Permissions, r.Helpers = a.Conversation, a.HadTurn, a.Ready, a.Permissions, a.Helpers
+		r.Worked = r.Worked || a.Ready
 	})
+}
+
+// checkAlone refuses mail for an agent that has opened an older agent's conversation, as a turn would fork it.
+func (c *courier) checkAlone() error {
+	if c.alone == c.agent.Conversation {
+		return nil
+	}
+	if twin := c.twin(c.agent); twin != nil && twin.Started.Before(c.agent.Started) {
+		return fmt.Errorf("it has opened %s's conversation, so its mail waits until one of them has another", twin)
+	}
+	c.alone = c.agent.Conversation
+	return nil
 }
 
 // helpers finds the other processes of the CLI in the top one's job.

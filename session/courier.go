@@ -46,6 +46,7 @@ type courier struct {
 	limitAt      time.Time // when a usage limit was last recorded
 	tracked      time.Time
 	trackedAbove uint64
+	alone        string // the conversation that no older agent was found to have open
 	transcript   string
 	askedAbout   string        // the last message whose conversation the CLI was asked for
 	puzzled      time.Time     // since when a message that was being typed has been unaccounted for
@@ -118,7 +119,8 @@ func (c *courier) step(ctx context.Context) error {
 // dispatch sends the next message by whichever way is open.
 func (c *courier) dispatch(ctx context.Context) error {
 	c.again(listEvery)
-	if c.agent.Life == roster.Live && !c.ready() {
+	if c.agent.Life == roster.Down || c.agent.Life == roster.Live && !c.ready() {
+		c.kept.Store(false)
 		return nil
 	}
 	mail, err := c.Mail(c.address)
@@ -133,6 +135,9 @@ func (c *courier) dispatch(ctx context.Context) error {
 	c.kept.Store(false)
 	switch life := c.agent.Life; {
 	case life == roster.Live:
+		if err := c.checkAlone(); err != nil {
+			return err
+		}
 		return c.deliver(ctx, m)
 	case life == roster.OneShot, life == roster.Closed && (!*c.settings.KeepAlive || c.settings.Wake == config.WakeOneShot):
 		return c.startOneShot(ctx, m)
@@ -247,8 +252,7 @@ func (c *courier) complain(ctx context.Context, err error) {
 	if c.failure != err.Error() {
 		c.log.Error().Err(err).Send()
 	}
-	c.failure = err.Error()
-	c.again(listEvery)
+	c.failure, c.next = err.Error(), time.Now().Add(listEvery)
 }
 
 // update changes the record, unless the agent has been given another process or life meanwhile.

@@ -7,23 +7,38 @@ import (
 	"time"
 
 	"rouse/inbox"
+	"rouse/internal/disk"
 	"rouse/session/roster"
 )
 
 // Down stops a launched agent, or lets go of an adopted one. Its mail and its conversation are kept for `up`.
 func (h *Host) Down(ctx context.Context, address inbox.Address) error {
-	h.StopOneShots(ctx, address.String())
+	// First, so that nothing new starts while we wait for what is under way.
+	var was roster.Agent
+	_, err := h.Roster.Update(address, func(a *roster.Agent) error {
+		was = *a
+		h.noteConversation(a)
+		if a.Life, a.Note = roster.Down, ""; a.Adopted && a.Process.Alive() {
+			a.Released, a.Process, a.Helpers = a.Process, roster.Process{}, nil
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	waitUntil(ctx, lockTime, func() bool {
+		h.StopOneShots(ctx, address.String())
+		return !disk.Locked(roster.LockFile(h.Dirs, address))
+	})
 	unlock, err := h.lock(ctx, address)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	var was roster.Agent
+	// A respawn may have been under way.
 	_, err = h.Roster.Update(address, func(a *roster.Agent) error {
-		was = *a
-		h.noteConversation(a)
-		if a.Life, a.Note = roster.Down, ""; a.Adopted {
-			a.Process, a.Helpers = roster.Process{}, nil
+		if a.Life != roster.Down {
+			was, a.Life = *a, roster.Down
 		}
 		return nil
 	})

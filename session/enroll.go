@@ -23,7 +23,8 @@ func (h *Host) Configured() []string {
 	return names
 }
 
-// Enroll records the configured agents that need no pane, so that mail reaches them with no `up`.
+// Enroll records the configured agents that need no pane, so that mail reaches them with no `up`, and keeps their
+// records in step with the config.
 // One with no folder in the config is enrolled only by name, in the current folder.
 func (h *Host) Enroll(name string) error {
 	var errs []error
@@ -33,7 +34,11 @@ func (h *Host) Enroll(name string) error {
 		settings := c.Agent(a.Project, a.Name)
 		paneless := settings.Wake == config.WakeOneShot || settings.Wake == config.WakeNone && settings.CLI == ""
 		placed := settings.Dir != "" || config.Fold(name) == key
-		if !paneless || !placed || slices.ContainsFunc(h.Roster.Addresses(), func(known inbox.Address) bool { return known.Matches(key, known.Project) }) {
+		// One that `up` started has a server, and keeps what it was started with.
+		started := paneless && slices.ContainsFunc(h.Roster.All(), func(known *roster.Agent) bool {
+			return known.Matches(key, known.Project) && (known.Server.PID != 0 || known.Life == roster.Down || settings.Dir == "")
+		})
+		if !paneless || !placed || started {
 			continue
 		}
 		if err := h.enroll(key); err != nil {
@@ -60,8 +65,11 @@ func (h *Host) enroll(name string) error {
 		agent.Life, agent.Adopted, agent.Provider = roster.OneShot, false, profile.Provider
 	}
 	_, err = h.Roster.Update(address, func(a *roster.Agent) error {
-		if a.Life == "" {
+		switch {
+		case a.Life == "" || a.Server.PID == 0 && a.CLI != agent.CLI:
 			*a = agent
+		case a.Server.PID == 0:
+			a.Life, a.Adopted, a.Dir, a.Args = agent.Life, agent.Adopted, agent.Dir, agent.Args
 		}
 		return nil
 	})

@@ -12,6 +12,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"rouse/inbox"
+	"rouse/profiles"
+	"rouse/session/roster"
 	"rouse/session/tmux"
 )
 
@@ -44,6 +46,7 @@ func NewFleet(ctx context.Context, host *Host, log zerolog.Logger) (*Fleet, erro
 		couriers: map[inbox.Address]*courier{}, watchers: map[tmux.Server]*watcher{},
 		readers: map[string]*courier{}, reports: map[inbox.Address]Report{},
 	}
+	host.Deaf = f.deaf
 	f.ctx, f.stop = context.WithCancel(ctx)
 	f.running.Go(f.stirReaders)
 	return f, nil
@@ -119,6 +122,17 @@ func (f *Fleet) Reports() []Report {
 	return slices.SortedFunc(maps.Values(f.reports), func(a, b Report) int {
 		return cmp.Or(strings.Compare(a.Project, b.Project), strings.Compare(a.Name, b.Name))
 	})
+}
+
+func (f *Fleet) deaf(agent inbox.Address) bool {
+	f.mu.Lock()
+	r := f.reports[agent]
+	f.mu.Unlock()
+	if r.Life != roster.Live || r.State != profiles.Idle && r.State != profiles.Draft && r.State != profiles.Limited {
+		return false
+	}
+	profile, err := f.host.Profiles.Get(r.CLI)
+	return err == nil && !profile.HearsBackground()
 }
 
 func (f *Fleet) report(agent inbox.Address, r Report) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"rouse/inbox"
@@ -117,6 +118,9 @@ func (c *courier) followTurn(ctx context.Context, m *inbox.Message) error {
 	}
 	switch {
 	case turn.Ended:
+	case s.State == profiles.Draft && c.busyAt.After(m.Attempt.At) &&
+		(strings.Contains(s.Input, m.ID) || c.profile.Holds(s.Screen, c.paste(c.agent, c.profile, m))):
+		turn.Ending = profiles.EndedByPerson // Esc before the reply began has put it back in the input
 	case resting && (c.busyAt.After(m.Attempt.At) && s.State != profiles.Draft || time.Since(later(m.Changed, c.since)) > unseenFor):
 		turn.Ending, turn.Limited, turn.Error = s.Ending, s.State == profiles.Limited, "an API error"
 	default:
@@ -146,7 +150,7 @@ func (c *courier) endTurn(m *inbox.Message, turn profiles.Turn) error {
 	case turn.Ending == profiles.EndedError:
 		return c.Interrupt(m, cmp.Or(text.Brief(turn.Error, 200), "an API error"))
 	case turn.Ending == profiles.EndedByPerson:
-		return c.Finish(m, "you interrupted its turn")
+		return c.Abandon(m, "you interrupted its turn")
 	}
 	if c.agent.Crashes > 0 && c.agent.Life == roster.Live && !c.sight.gone() {
 		if err := c.update(func(a *roster.Agent) { a.Crashes = 0 }); err != nil {
@@ -168,7 +172,7 @@ func (c *courier) cutShort(ctx context.Context, m *inbox.Message) error {
 	}
 	switch {
 	case c.agent.Life == roster.Down, c.agent.Life == roster.Closed && c.agent.Quit:
-		return c.Finish(m, "you closed its agent during the turn")
+		return c.Abandon(m, "you closed its agent during the turn")
 	case c.sight.fate == serverGone:
 		return c.Suspend(m, "the tmux server ended during its turn")
 	}

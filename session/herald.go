@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +24,8 @@ type Herald struct {
 	Told Told
 
 	host      *Host
+	usual     tmux.Server
+	sought    time.Time
 	began     time.Time
 	published map[tmux.Server]map[tmux.Option]bool
 }
@@ -54,7 +58,13 @@ func (h *Herald) Announce(ctx context.Context, reports []Report, problems []stri
 	line := "rouse: " + strings.Join(texts, " | ")
 
 	var errs []error
-	options := h.options(reports, segment(reports, mail, brakes))
+	global := segment(reports, mail, brakes)
+	options := h.options(reports, global)
+	if len(reports) > 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(options)), tmux.Server.Alive) {
+		if server, ok := h.usualServer(ctx, len(texts) > 0); ok {
+			options[server] = global
+		}
+	}
 	for server := range h.published {
 		if options[server] == nil {
 			delete(h.published, server)
@@ -70,6 +80,15 @@ func (h *Herald) Announce(ctx context.Context, reports []Report, problems []stri
 		errs = append(errs, h.notify(ctx, command, strings.Join(texts, "\n")))
 	}
 	return texts, errors.Join(errs...)
+}
+
+// usualServer is where the person is likely to be when no agent has a pane. Finding it takes a process, so that is rare.
+func (h *Herald) usualServer(ctx context.Context, urgent bool) (tmux.Server, bool) {
+	if !h.usual.Alive() && (urgent || time.Since(h.sought) > time.Minute) {
+		h.usual, _ = tmux.Find(ctx) // there may be none
+		h.sought = time.Now()
+	}
+	return h.usual, h.usual.Alive()
 }
 
 // inherited reports whether anything was told by an earlier daemon.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"syscall"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"rouse/internal/config"
 	"rouse/internal/disk"
 	"rouse/internal/post"
+	"rouse/internal/text"
 	"rouse/profiles"
 	"rouse/session/roster"
 	"rouse/session/tmux"
@@ -90,7 +92,8 @@ func (c *courier) cause() (life roster.Life, quit bool, note string) {
 	case c.sight.fate == paneGone:
 		return roster.Closed, true, "its pane was closed"
 	case a.Adopted:
-		return roster.Closed, false, a.CLI + " has exited" // only its shell knows how
+		// Only its shell gets the exit status.
+		return roster.Closed, c.sight.Screen != nil && c.profile.WasQuit(c.sight.Screen), a.CLI + " has exited"
 	case !a.Ready && c.lastSeen == profiles.Dialog && status != "":
 		// Starting it again, or by one-shot, would go round the person's answer.
 		return roster.Down, true, a.CLI + " was quit at a start-up dialog"
@@ -101,12 +104,23 @@ func (c *courier) cause() (life roster.Life, quit bool, note string) {
 		note = fmt.Sprintf("%s exited with status %s", a.CLI, status)
 	}
 	switch {
+	case !a.Worked && len(a.Args) > 0 && status != "":
+		// Most likely it refused them, and a one-shot would run without those that it does not know.
+		return roster.Down, true, note + " as it started: " + lastWords(c.sight)
 	case !*c.settings.KeepAlive || c.settings.Wake != config.WakePane:
 		return roster.Closed, false, note
 	case a.Crashes >= crashCap && time.Since(a.Started) <= healthyTime:
 		return roster.OneShot, false, fmt.Sprintf("%s, %d times in a row", note, a.Crashes+1)
 	}
 	return roster.Crashed, false, note
+}
+
+// lastWords is the start of what a process left on its screen.
+func lastWords(s Sight) string {
+	if s.Screen == nil {
+		return "see its pane"
+	}
+	return text.Brief(strings.Join(strings.Fields(strings.Join(s.Screen.Lines(), " ")), " "), 120)
 }
 
 // revive starts the agent again on its own conversation, in its dead pane or else a new window.
@@ -117,7 +131,7 @@ func (c *courier) revive(ctx context.Context) error {
 		return nil
 	}
 	return c.locked(func() error {
-		if rebound, err := c.rebind(ctx, c.agent); rebound || err != nil {
+		if rebound, err := c.rebind(ctx, c.agent, c.agent.Server); rebound || err != nil {
 			c.again(0)
 			return err
 		}

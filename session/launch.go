@@ -69,7 +69,9 @@ func (h *Host) plan(agent *roster.Agent, profile *profiles.Profile, env []string
 	if agent.Conversation != "" {
 		launch.Resume = profile.Resumable(agent.Conversation, env)
 	}
-	switch {
+	switch twin := h.twin(agent); {
+	case twin != nil:
+		return launch, fmt.Errorf("%s's conversation is open in %s; %s", agent.Name, twin, startOver)
 	case launch.Resume:
 		launch.Conversation = agent.Conversation
 	case agent.HadTurn:
@@ -79,10 +81,20 @@ func (h *Host) plan(agent *roster.Agent, profile *profiles.Profile, env []string
 	case profile.NamesConversation():
 		launch.Conversation = newUUID()
 	}
-	if info, err := os.Stat(agent.Dir); err != nil || !info.IsDir() {
+	if !isFolder(agent.Dir) {
 		return launch, fmt.Errorf("%s's folder %s does not exist", agent.Name, agent.Dir)
 	}
 	return launch, os.MkdirAll(outbox, 0o700)
+}
+
+// twin returns another agent whose process has this one's conversation open, or nil.
+func (h *Host) twin(agent *roster.Agent) *roster.Agent {
+	for _, other := range h.Roster.All() {
+		if other.Address != agent.Address && other.Conversation != "" && other.Conversation == agent.Conversation && other.Process.Alive() {
+			return other
+		}
+	}
+	return nil
 }
 
 func newUUID() string {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"os"
 	"time"
 
 	"rouse/profiles"
@@ -14,7 +15,12 @@ func (c *courier) heedLimit() error {
 	switch {
 	case s.State == profiles.Limited && (!c.agent.LimitSeen || !c.limitAt.IsZero() && c.busyAt.After(c.limitAt)):
 		c.limitAt = time.Now()
-		reset, _ := c.profile.ResetAt(s.Screen, c.limitAt)
+		// "Resets at 3pm" is the next 3pm after it was written, which may be long ago.
+		written := c.limitAt
+		if info, err := os.Stat(c.transcript); err == nil {
+			written = earlier(written, info.ModTime())
+		}
+		reset, _ := c.profile.ResetAt(s.Screen, written)
 		if err := c.Limit(c.agent.Provider, reset); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,7 +60,7 @@ func (h *Host) notices(reports []Report, mail []*inbox.Message, brakes *inbox.Br
 	for provider, limit := range brakes.Limited {
 		all["limit "+provider] = notice{text: fmt.Sprintf("%s is at its usage limit; mail waits until %s", provider, limit.Until.Local().Format("Mon 15:04"))}
 	}
-	for _, r := range reports {
+	for _, r := range h.tally(reports, mail, brakes, now) {
 		agent, lasted := r.Address().String(), now.Sub(r.Since)
 		waited, waiting := oldest[r.Address()]
 		if drift := h.drift(r, lasted); drift != "" {
@@ -70,10 +71,12 @@ func (h *Host) notices(reports []Report, mail []*inbox.Message, brakes *inbox.Br
 			all["stuck "+r.Reason] = notice{text: agent + ": " + r.Reason}
 		case r.State == profiles.Dialog && lasted > dialogFor && now.Sub(r.Touched) > attendedFor:
 			all["dialog "+agent] = notice{text: agent + " is at a dialog: " + r.Reason}
-		case r.State == profiles.Draft && waiting && min(lasted, now.Sub(waited)) > limits.DraftNotice.Duration:
+		case r.State == profiles.Draft && r.Stalled:
 			all["draft "+agent] = notice{text: "mail for " + agent + " is waiting behind your draft"}
 		case r.Life == roster.OneShot && r.State == profiles.Exited:
 			all["oneshot "+agent] = notice{text: agent + ": " + r.Reason}
+		case r.Stalled && !r.Unreadable && r.State != profiles.Limited && r.State != profiles.Dialog:
+			all["stalled "+agent] = notice{text: fmt.Sprintf("mail for %s is not moving: %s", agent, cmp.Or(r.Reason, string(r.State)))}
 		}
 		if waiting && r.Unwoken && now.Sub(waited) > time.Second {
 			all["unwoken "+agent] = notice{text: agent + " has mail, and is set not to be woken"}

@@ -38,7 +38,7 @@ func (c *courier) startOneShot(ctx context.Context, m *inbox.Message) error {
 	}
 	start := false
 	err := c.locked(func() error {
-		rebound, err := c.rebind(ctx, c.agent)
+		rebound, err := c.rebind(ctx, c.agent, c.agent.Server)
 		start = !rebound && err == nil
 		return err
 	})
@@ -63,17 +63,17 @@ func (c *courier) startOneShot(ctx context.Context, m *inbox.Message) error {
 
 // workDir is where m's one-shot runs: its task's worktree, or else the agent's folder.
 func workDir(agent *roster.Agent, m *inbox.Message) string {
-	if named := inbox.ParseTask(m.Body).Worktrees; len(named) > 0 && m.Origin != inbox.FromRouse {
-		return post.Locate(agent, named[0])
+	if task := inbox.ParseTask(m.Body); task.ID != "" && len(task.Worktrees) > 0 && m.Origin != inbox.FromRouse {
+		return post.Locate(agent, task.Worktrees[0])
 	}
 	return agent.Dir
 }
 
-// worktreeLock is the file that a one-shot in dir must lock. It is "" if the holder has stopped to ask for this very
-// message, as each would then wait for the other.
+// worktreeLock is the file that a one-shot in dir must lock. It is "" if the holder sent this message and has stopped
+// to wait, as each would then wait for the other.
 func (h *Host) worktreeLock(dir string, m *inbox.Message) string {
 	top := topOf(dir)
-	if asker, err := h.Roster.Get(m.Sender()); err == nil && m.Asker != "" {
+	if asker, err := h.Roster.Get(m.Sender()); err == nil && h.Waits(asker.Address) {
 		mail, _ := h.Mail(asker.Address)
 		if slices.ContainsFunc(mail, func(own *inbox.Message) bool {
 			return own.State.Running() && own.Attempt.Via == inbox.ViaOneShot && topOf(workDir(asker, own)) == top

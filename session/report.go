@@ -32,6 +32,8 @@ type Report struct {
 	Paused       bool           `json:"paused"`
 	Unreadable   bool           `json:"unreadable,omitempty"` // it is alive, and no rule knows its screen
 	Stuck        bool           `json:"stuck,omitempty"`      // only a person can get it going
+	Kept         bool           `json:"kept,omitempty"`       // its mail waits for a brake, a retry or another turn, not for the agent
+	Stalled      bool           `json:"stalled,omitempty"`    // its mail has waited long, for nothing that will pass by itself
 	Unwoken      bool           `json:"unwoken,omitempty"`    // wake = "none"
 	PID          int            `json:"pid,omitempty"`
 	Dir          string         `json:"dir"`
@@ -43,7 +45,8 @@ func (r Report) Address() inbox.Address { return inbox.Address{Project: r.Projec
 
 // NeedsPerson reports whether the agent or its mail waits for a person.
 func (r Report) NeedsPerson() bool {
-	return r.Held > 0 || r.Stuck || r.Unreadable || r.State == profiles.Dialog || r.State == profiles.Limited || r.State == profiles.Draft && r.Queued > 0
+	return r.Held > 0 || r.Stuck || r.Stalled || r.Unreadable || r.State == profiles.Dialog || r.State == profiles.Limited ||
+		r.State == profiles.Draft && r.Queued > 0
 }
 
 // describe reports on an agent from its record and, if it is live, a sight.
@@ -92,6 +95,7 @@ func (c *courier) report() Report {
 	if r.Touched = c.touched; r.State == profiles.Idle && c.calm.restless() {
 		r.State, r.Reason = profiles.Busy, "the screen above its input keeps changing"
 	}
+	r.Kept = c.kept.Load()
 	r.Since, r.Reason, r.Stuck = c.since, cmp.Or(c.failure, c.wait, r.Reason), r.Stuck || c.failure != ""
 	return r
 }
@@ -101,7 +105,7 @@ func (c *courier) report() Report {
 func (h *Host) Reports(ctx context.Context, published []Report, mail []*inbox.Message, brakes *inbox.Brakes) []Report {
 	// The daemon follows a record within moments, so with none written lately there is nothing to compare.
 	if time.Since(h.Roster.Changed()) > flushTime && len(published) == len(h.Roster.Addresses()) {
-		return tally(append([]Report{}, published...), mail, brakes)
+		return h.tally(published, mail, brakes, time.Now())
 	}
 	known := map[inbox.Address]Report{}
 	for _, r := range published {
@@ -130,7 +134,7 @@ func (h *Host) Reports(ctx context.Context, published []Report, mail []*inbox.Me
 		}
 		reports = append(reports, r)
 	}
-	return tally(reports, mail, brakes)
+	return h.tally(reports, mail, brakes, time.Now())
 }
 
 func (h *Host) reportOn(a *roster.Agent, l look) Report {
@@ -146,7 +150,9 @@ func (h *Host) reportOn(a *roster.Agent, l look) Report {
 }
 
 // tally adds what the store knows to each report.
-func tally(reports []Report, mail []*inbox.Message, brakes *inbox.Brakes) []Report {
+func (h *Host) tally(reports []Report, mail []*inbox.Message, brakes *inbox.Brakes, now time.Time) []Report {
+	reports = append([]Report{}, reports...)
+	limits := h.Settings().Limits
 	at := make(map[inbox.Address]*Report, len(reports))
 	for i := range reports {
 		reports[i].Paused = brakes.PausedFor(reports[i].Address())
@@ -159,12 +165,17 @@ func tally(reports []Report, mail []*inbox.Message, brakes *inbox.Brakes) []Repo
 			r.Held++
 		case m.State == inbox.Queued || m.State == inbox.Interrupted:
 			r.Queued++
-		case m.Attempt.Via == inbox.ViaPane && time.Since(m.Changed) < silentTurn+flushTime &&
+			patience := limits.DraftNotice.Duration
+			if r.State == profiles.Busy {
+				patience = limits.RunTime.Duration
+			}
+			r.Stalled = r.Stalled || !r.Paused && !r.Unwoken && !r.Kept && now.Sub(later(m.Changed, r.Since)) > patience
+		case m.Attempt.Via == inbox.ViaPane && now.Sub(m.Changed) < silentTurn+flushTime &&
 			(r.State == profiles.Idle || r.State == profiles.Draft && m.State == inbox.Typing):
 			// The text in the input is ours, and after our Enter the screen looks idle until the turn shows.
 			r.State, r.Reason = profiles.Busy, "it is being given "+m.ID
 		case m.Attempt.Via == inbox.ViaOneShot:
-			r.State, r.Reason, r.Since = profiles.Busy, "a one-shot is running for "+m.ID, m.Attempt.At
+			r.State, r.Reason, r.Since, r.Stalled = profiles.Busy, "a one-shot is running for "+m.ID, m.Attempt.At, false
 		}
 	}
 	return slices.DeleteFunc(reports, func(r Report) bool { return r.Life == roster.Down && r.Held+r.Queued == 0 && !r.Stuck })

@@ -81,7 +81,12 @@ func (r *runner) command(ctx context.Context, dir string) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	launch.Dir = dir
+	if unknown := r.profile.UnknownFlags(r.agent.Args); len(unknown) > 0 && !r.agent.Worked {
+		return nil, fmt.Errorf("%s's profile does not know %s, and leaving it out could widen a one-shot's permissions", r.agent.CLI, unknown[0])
+	}
+	if launch.Dir = dir; !isFolder(dir) {
+		return nil, fmt.Errorf("its worktree %s does not exist", dir)
+	}
 	argv, err := r.profile.OneShot(ctx, launch)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"rouse/inbox"
@@ -73,7 +74,7 @@ func (h *Host) place(r Request) (address inbox.Address, dir string, err error) {
 	if dir, err = filepath.Abs(cmp.Or(r.Dir, h.Settings().Agent(project, address.Name).Dir, last, here)); err != nil {
 		return address, "", err
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !isFolder(dir) {
 		return address, "", fmt.Errorf("%s is not a folder", dir)
 	}
 	project, _ = h.Roster.Project(dir)
@@ -82,6 +83,11 @@ func (h *Host) place(r Request) (address inbox.Address, dir string, err error) {
 	}
 	address.Project = project
 	return address, roster.RealPath(dir), nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func checkName(address inbox.Address) error {
@@ -101,15 +107,15 @@ func (h *Host) draft(address inbox.Address, dir string, r Request) (roster.Agent
 		return agent, config.Agent{}, fmt.Errorf("%s %w, in pane %s", address.Name, ErrRunning, agent.Pane)
 	}
 	asked := r.Over(h.Settings().Agent(address.Project, address.Name))
-	if r.Fresh || asked.CLI != "" && asked.CLI != agent.CLI {
-		agent = roster.Agent{
-			Address: address, CLI: agent.CLI, Args: agent.Args, Mode: agent.Mode, Senders: agent.Senders,
-			Server: agent.Server, Pane: agent.Pane, PanePID: agent.PanePID,
-		}
+	switched := asked.CLI != "" && asked.CLI != agent.CLI
+	if r.Fresh || switched {
+		agent.Conversation, agent.HadTurn, agent.Adopted, agent.Released = "", false, false, roster.Process{}
+		agent.Permissions, agent.LimitSeen = "", false
 	}
-	// Arguments are repeated only by a bare `up NAME`, so that none is in force that the person did not expect.
-	if asked.Args != nil || asked.CLI != "" {
-		agent.Args = asked.Args
+	// A bare `up NAME` repeats the arguments of the last command line. Otherwise none is in force that was not asked for.
+	if r.Args != nil || r.CLI != "" || switched || !agent.OwnArgs {
+		agent.Worked = agent.Worked && !switched && slices.Equal(agent.Args, asked.Args)
+		agent.Args, agent.OwnArgs = asked.Args, r.Args != nil
 	}
 	if r.CLI != "" || r.Mode != "" || r.Senders != nil {
 		agent.Mode, agent.Senders = r.Mode, r.Senders
@@ -136,12 +142,17 @@ func (h *Host) start(ctx context.Context, agent roster.Agent, settings config.Ag
 		}
 		return fmt.Errorf("say which CLI %s runs, with --cli %s", agent.Name, strings.Join(names, " or "))
 	}
-	env := os.Environ()
-	argv, err := h.prepare(ctx, &agent, env)
-	if err != nil {
-		return err
-	}
 	server, err := tmux.Find(ctx)
+	for _, where := range slices.Compact([]tmux.Server{agent.Server, server}) {
+		if rebound, err := h.rebind(ctx, &agent, where); rebound || err != nil {
+			return err
+		}
+	}
+	env := os.Environ()
+	argv, unfit := h.prepare(ctx, &agent, env)
+	if unfit != nil {
+		return unfit
+	}
 	if errors.Is(err, tmux.ErrNoServer) {
 		server, err = tmux.Start(ctx)
 	}

@@ -64,6 +64,9 @@ func (x *exchange) answered() (bool, error) {
 	if reply.State == inbox.Rejected {
 		return false, exitError{exitRejected, fmt.Errorf("the reply to %s was rejected: %s", question.ID, reply.Reason)}
 	}
+	if reply.Attempt.Via == inbox.ViaPane {
+		return false, exitError{exitNoReply, fmt.Errorf("the turn that asked has ended, so the reply comes as the message %s", reply.ID)}
+	}
 	printed, err := x.take(x.id, new(string), func(m *inbox.Message) (string, error) { return m.Body, nil })
 	if printed && err == nil && reply.Verb == inbox.VerbBlocked {
 		err = exitError{exitFailed, fmt.Errorf("%s is blocked", question.To)}

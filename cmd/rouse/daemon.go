@@ -29,6 +29,10 @@ func newDaemon(a *app) *cobra.Command {
 			if errors.Is(err, daemon.ErrOutdated) {
 				return syscall.Exec(a.Rouse, os.Args, os.Environ())
 			}
+			if kept && ctx.Err() != nil && err == nil {
+				// Only `daemon stop` is for good, and the next daemon sees if this was that.
+				return exitError{128 + int(syscall.SIGTERM), errors.New("stopped by a signal")}
+			}
 			return err
 		},
 	}

@@ -119,7 +119,7 @@ func (d *digest) addMail(mail []*inbox.Message) {
 		case m.Verb == inbox.VerbBlocked && current:
 			entry.Detail = text.Brief(m.Body, 200)
 			d.Blocked = append(d.Blocked, entry)
-		case m.State == inbox.Failed || m.State == inbox.Rejected && m.Decision == "":
+		case m.State == inbox.Failed || m.Abandoned && current || m.State == inbox.Rejected && m.Decision == "":
 			d.Blocked = append(d.Blocked, why)
 		case !m.State.Finished() && !m.State.NeedsPerson():
 			d.Running = append(d.Running, why)

@@ -108,7 +108,7 @@ func printMail(mail []*inbox.Message) error {
 	rows := [][]string{{"ID", "STATE", "AGE", "ROUTE", "MESSAGE", "REASON"}}
 	for _, m := range mail {
 		reason := text.Brief(m.Reason, 80)
-		if m.State == inbox.Done {
+		if m.State == inbox.Done && !m.Abandoned {
 			reason = ""
 		}
 		rows = append(rows, []string{m.ID, string(m.State), text.Age(time.Since(m.Created)), route(m), m.Summary(36), reason})

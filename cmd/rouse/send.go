@@ -128,7 +128,7 @@ func (s sender) send(ctx context.Context, l letter, recipients []inbox.Address, 
 	}
 	return s.until(ctx, l.timeout, func() (bool, error) {
 		for _, x := range exchanges {
-			if m, err := x.progress(); m == nil || m.State != inbox.Done {
+			if m, err := x.progress(); err != nil || m == nil || m.State != inbox.Done {
 				return false, err
 			}
 		}

@@ -101,7 +101,7 @@ func (s sender) post(slip inbox.Slip) (*inbox.Message, error) {
 
 // wait announces that this command waits for mail, until done is called.
 func (s sender) wait(w inbox.Waiter) (done func(), err error) {
-	if !s.inside {
+	if w.Inside = s.inside; !s.inside {
 		if err := os.MkdirAll(string(s.box.Drop), 0o700); err != nil {
 			return nil, err
 		}

@@ -55,7 +55,7 @@ func (x *exchange) progress() (*inbox.Message, error) {
 		return nil, err
 	case m.State == inbox.Rejected:
 		return m, exitError{exitRejected, fmt.Errorf("%s was rejected: %s", m.ID, m.Reason)}
-	case m.State == inbox.Failed:
+	case m.State == inbox.Failed, m.State == inbox.Done && m.Abandoned && m.Reply == "":
 		return m, exitError{exitFailed, fmt.Errorf("%s failed: %s", m.ID, m.Reason)}
 	}
 	return m, nil

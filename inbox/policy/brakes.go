@@ -16,14 +16,24 @@ func isRound(m *inbox.Message, task inbox.TaskRecord) bool {
 	return m.Task != "" && (m.Verb == inbox.VerbChanges || m.Verb == inbox.VerbTask && slices.Contains(task.Given, m.To))
 }
 
+func brake(b inbox.Brake, reason string) *Verdict {
+	return &Verdict{Action: Hold, Brake: b, Reason: reason}
+}
+
+func outOfRounds(m *inbox.Message, f Facts) *Verdict {
+	if task := f.Brakes.Tasks[m.TaskKey()]; !f.Counted && isRound(m, task) && task.Rounds >= f.Limits.RoundsPerTask {
+		return brake(inbox.RoundBrake, fmt.Sprintf("%s has reached its limit of %d rounds", m.Task, f.Limits.RoundsPerTask))
+	}
+	return nil
+}
+
 func braked(m *inbox.Message, f Facts) *Verdict {
-	brake := func(b inbox.Brake, reason string) *Verdict { return &Verdict{Action: Hold, Brake: b, Reason: reason} }
-	agent, task := m.Recipient().String(), f.Brakes.Tasks[m.TaskKey()]
+	agent := m.Recipient().String()
 	if report, low := f.Brakes.LowQuota[f.Provider]; low {
 		return brake(inbox.QuotaBrake, fmt.Sprintf("%s's quota is low (%s); `rouse resume` lifts this", f.Provider, report))
 	}
-	if !f.Counted && isRound(m, task) && task.Rounds >= f.Limits.RoundsPerTask {
-		return brake(inbox.RoundBrake, fmt.Sprintf("%s has reached its limit of %d rounds", m.Task, f.Limits.RoundsPerTask))
+	if verdict := outOfRounds(m, f); verdict != nil {
+		return verdict
 	}
 	// An agent that answers each BLOCKED with the same bad message would loop on our notices.
 	if notices := len(inbox.LastHour(f.Brakes.Notices[agent], f.Now)); !f.Counted && m.Origin == inbox.FromRouse && notices >= noticesPerHour {

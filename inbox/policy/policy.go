@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,7 +125,7 @@ func FirstReply(m, p *inbox.Message) bool {
 
 func answer(m *inbox.Message, f Facts) *Verdict {
 	if f.Awaited && FirstReply(m, f.Parent) {
-		return allow(inbox.ByAsk, "it answers a question that was released")
+		return cmp.Or(outOfRounds(m, f), allow(inbox.ByAsk, "it answers a question that was released"))
 	}
 	return nil
 }

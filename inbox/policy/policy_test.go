@@ -117,6 +117,7 @@ func TestDecide(t *testing.T) {
 
 		"out of rounds":          {"CHANGES t-1", with{spent}, Hold, "3 rounds"},
 		"in another letter case": {"changes T-1", with{spent}, Hold, "3 rounds"},
+		"a round by way of ask":  {"CHANGES t-1", with{spent, reply, awaited}, Hold, "3 rounds"},
 		"a repeated TASK":        {"TASK t-1", with{spent}, Hold, "3 rounds"},
 		"DONE is no round":       {"DONE t-1", with{spent}, Allow, ""},
 		"another task":           {"CHANGES t-2", with{spent}, Allow, ""},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"sync"
@@ -25,6 +26,7 @@ type File struct {
 	mu   sync.Mutex
 	read fs.FileInfo
 	good *Config
+	text []byte // of the good one; nil if there has been none
 	err  error
 }
 
@@ -39,7 +41,7 @@ func (f *File) Get() (*Config, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		if f.read != nil {
-			f.read, f.good, f.err = nil, Default(), nil
+			f.read, f.good, f.text, f.err = nil, Default(), nil, nil
 		}
 		return f.good, nil
 	case err != nil:
@@ -53,9 +55,28 @@ func (f *File) Get() (*Config, error) {
 	}
 	config, err := Parse(data, f.dirs)
 	if f.read, f.err = info, err; err == nil {
-		f.good = config
+		f.good, f.text = config, data
+	} else if f.text == nil {
+		// The defaults are not what the person meant: they would type into an agent that is never to be woken.
+		if kept, err := os.ReadFile(f.keptFile()); err == nil {
+			if config, err := Parse(kept, f.dirs); err == nil {
+				f.good, f.text = config, kept
+			}
+		}
 	}
 	return f.good, f.err
+}
+
+func (f *File) keptFile() string { return filepath.Join(f.dirs.State, "last-good-config.toml") }
+
+// Keep saves the config that is in force, for processes that start after the file has gone bad.
+func (f *File) Keep() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if kept, _ := os.ReadFile(f.keptFile()); bytes.Equal(kept, f.text) {
+		return nil
+	}
+	return disk.Write(f.keptFile(), f.text)
 }
 
 // Parse reads the text of a config file.

@@ -154,7 +154,7 @@ func (d *daemon) tick(ctx context.Context) error {
 		d.Profiles.Reload()
 		if now, all := d.Settings(), d.Profiles.All(); now != settings || !slices.Equal(all, loaded) {
 			settings, loaded = now, all
-			d.setError("enroll", d.Enroll(""))
+			d.setError("config", errors.Join(d.Config.Keep(), d.Enroll("")))
 			d.fleet.WakeAll()
 			signal(d.forJudge)
 		}

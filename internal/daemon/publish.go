@@ -45,6 +45,7 @@ func (d *daemon) publish(ctx context.Context) {
 		case <-retry:
 		case <-d.fleet.Changed:
 			signal(d.forHerald)
+			signal(d.forWaiters)
 			time.Sleep(publishAfter)
 		}
 	}

@@ -68,7 +68,7 @@ func (o *Office) Next(agent inbox.Address, mail []*inbox.Message) (m *inbox.Mess
 	if why := floor.Closed(agent); why != "" {
 		return nil, why, nil
 	}
-	waiters := o.waitersOf(agent)
+	waiters := o.heard(o.waitersOf(agent))
 	// A sender's order holds: its later mail does not pass what has to wait.
 	stuck := map[inbox.Address]bool{}
 	for _, m := range ready {
@@ -102,7 +102,7 @@ func (o *Office) floor(store *inbox.Store, agent inbox.Address) (policy.Floor, e
 		return f, err
 	}
 	for _, m := range all {
-		if (m.State.Running() || m.State == inbox.Interrupted) && m.Attempt.Via != inbox.ViaWaiter && !m.Route.Outbound {
+		if (m.State.Running() || m.State == inbox.Interrupted && !o.down(m.Recipient())) && m.Attempt.Via != inbox.ViaWaiter && !m.Route.Outbound {
 			f.Turns = append(f.Turns, policy.Turn{Message: m})
 		}
 	}
@@ -121,7 +121,7 @@ func (o *Office) wait(floor policy.Floor, m *inbox.Message) string {
 		return ""
 	}
 	for i, turn := range floor.Turns {
-		floor.Turns[i].Waiting = len(o.waitersOf(turn.Message.Recipient())) > 0
+		floor.Turns[i].Waiting = o.Waits(turn.Message.Recipient())
 	}
 	return floor.Wait(m)
 }

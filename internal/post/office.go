@@ -18,6 +18,8 @@ type Office struct {
 	Config *config.File
 	Store  *inbox.Store
 	Roster *roster.Roster
+	// Deaf, where it is set, reports whether what the agent's commands print would reach nobody, as its turn has ended.
+	Deaf func(inbox.Address) bool
 }
 
 // Open returns the office in dirs. It writes nothing, so it works inside a sandbox.
@@ -64,6 +66,11 @@ func (o *Office) Match(pattern, project string) []inbox.Address {
 		}
 	}
 	return found
+}
+
+func (o *Office) down(address inbox.Address) bool {
+	agent, err := o.Roster.Get(address)
+	return err != nil || agent.Life == roster.Down
 }
 
 func (o *Office) provider(address inbox.Address) string {

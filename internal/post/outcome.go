@@ -66,6 +66,15 @@ func (o *Office) Finish(m *inbox.Message, reason string) error {
 	return err
 }
 
+// Abandon is Finish for a turn that the person ended.
+func (o *Office) Abandon(m *inbox.Message, reason string) error {
+	m, err := o.Amend(m, func(m *inbox.Message) { m.Abandoned = true })
+	if err != nil {
+		return err
+	}
+	return o.Finish(m, reason)
+}
+
 // Fail gives up on m and tells its sender.
 func (o *Office) Fail(m *inbox.Message, reason string) error {
 	_, err := o.advance(m, func(tx inbox.Tx, m *inbox.Message) error { return o.fail(tx, m, reason) })

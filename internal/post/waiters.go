@@ -24,6 +24,14 @@ func (o *Office) waitersOf(agent inbox.Address) []inbox.Waiter {
 	return slices.DeleteFunc(o.WaitersIn(o.boxesOf(agent)...), func(w inbox.Waiter) bool { return w.Agent != agent })
 }
 
+// heard leaves out the waiters that an agent has left behind in the background.
+func (o *Office) heard(waiters []inbox.Waiter) []inbox.Waiter {
+	return slices.DeleteFunc(waiters, func(w inbox.Waiter) bool { return w.Inside && o.Deaf != nil && o.Deaf(w.Agent) })
+}
+
+// Waits reports whether the agent has stopped to wait for another.
+func (o *Office) Waits(agent inbox.Address) bool { return len(o.waitersOf(agent)) > 0 }
+
 // waiting reports whether the agent's waiter with this id is alive.
 func (o *Office) waiting(agent inbox.Address, id string) bool {
 	return id != "" && slices.ContainsFunc(o.waitersOf(agent), func(w inbox.Waiter) bool { return w.ID == id })
@@ -85,7 +93,7 @@ func (o *Office) HandOver(agent inbox.Address) error {
 			err = errors.Join(err, IgnoreMoved(markErr))
 		}
 	}
-	for _, w := range waiters {
+	for _, w := range o.heard(waiters) {
 		for _, m := range released(mail) {
 			if m.State != inbox.Queued || m.For != w.ID && (!w.Pull || o.waiting(agent, m.For)) {
 				continue

@@ -59,22 +59,25 @@ type Agent struct {
 	CLI      string      `json:"cli"`
 	Rouse    string      `json:"rouse,omitempty"` // the binary that its process was allowed to run
 	Provider string      `json:"provider"`
+	OwnArgs  bool        `json:"own_args,omitempty"` // Args are from a command line, not the config
+	Worked   bool        `json:"worked,omitempty"`   // the CLI has started with Args
 	Args     []string    `json:"args,omitempty"`
 	Mode     config.Mode `json:"mode,omitempty"` // from the command line, over the config
 	Senders  []string    `json:"senders,omitempty"`
 	Adopted  bool        `json:"adopted,omitempty"` // the person started its process, so it has no outbox
 
-	Life    Life        `json:"life"`
-	Note    string      `json:"note,omitempty"` // why it is not live
-	Server  tmux.Server `json:"server"`
-	Session string      `json:"session,omitempty"`
-	Pane    string      `json:"pane,omitempty"`
-	PanePID int         `json:"pane_pid,omitempty"`
-	Process Process     `json:"process"`           // the CLI
-	Helpers []Process   `json:"helpers,omitempty"` // its other processes, such as the program behind a wrapper
-	Started time.Time   `json:"started"`
-	Ready   bool        `json:"ready,omitempty"` // this process has shown an idle input
-	Quit    bool        `json:"quit,omitempty"`  // a person is known to have ended it
+	Life     Life        `json:"life"`
+	Note     string      `json:"note,omitempty"` // why it is not live
+	Server   tmux.Server `json:"server"`
+	Session  string      `json:"session,omitempty"`
+	Pane     string      `json:"pane,omitempty"`
+	PanePID  int         `json:"pane_pid,omitempty"`
+	Process  Process     `json:"process"`           // the CLI
+	Helpers  []Process   `json:"helpers,omitempty"` // its other processes, such as the program behind a wrapper
+	Released Process     `json:"released,omitzero"` // the adopted process that `down` left running
+	Started  time.Time   `json:"started"`
+	Ready    bool        `json:"ready,omitempty"` // this process has shown an idle input
+	Quit     bool        `json:"quit,omitempty"`  // a person is known to have ended it
 
 	Conversation string   `json:"conversation,omitempty"`
 	HadTurn      bool     `json:"had_turn,omitempty"`    // so the conversation must be resumed, not replaced
