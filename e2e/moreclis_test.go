@@ -20,6 +20,16 @@ func onMoreCLIs(t *testing.T, test func(t *testing.T, w world, cli string)) {
 	}
 }
 
+// answers has the model run the reply command of the message that holds text, and say "all is well" otherwise.
+func (w world) answers(text, answer string) {
+	w.Model.Script(func(q mock.Request) mock.Reply {
+		if strings.Contains(q.Text, text) {
+			return mock.Run(standin.ReplyCommand(q.Text, answer))
+		}
+		return mock.Text("all is well")
+	})
+}
+
 func TestMoreCLIsGetMailWholeAndAsText(t *testing.T) {
 	onMoreCLIs(t, func(t *testing.T, w world, cli string) {
 		const secret = "contents-that-must-not-be-attached"
@@ -73,12 +83,7 @@ func TestMoreCLIsReplyWithNoPromptAndGetNothingElse(t *testing.T) {
 	onMoreCLIs(t, func(t *testing.T, w world, cli string) {
 		const answer = "a > b && $(c) `d` <<e; it's \"done\""
 		rouse, marker := text.Shell(rig.Binary()), filepath.Join(w.Project, "marker")
-		w.Model.Script(func(q mock.Request) mock.Reply {
-			if q.Text == "" {
-				return mock.Done()
-			}
-			return mock.Run(standin.ReplyCommand(q.Text, answer))
-		})
+		w.answers("answer me", answer)
 		pane := w.Up("backend", cli)
 		if q := w.modelGets(w.Send("backend", "answer me")); cli == "opencode" && !q.Saw(`the agent named "backend"`) {
 			t.Error("it was not told its name")
@@ -94,12 +99,7 @@ func TestMoreCLIsReplyWithNoPromptAndGetNothingElse(t *testing.T) {
 			rouse + " send person - <<'ROUSE_END'\nhi\nROUSE_END\ntouch marker",
 			rouse + " send person - <<'ROUSE_END'\nhi\nROUSE_END\n" + rouse + " show abc > marker",
 		} {
-			w.Model.Script(func(q mock.Request) mock.Reply {
-				if q.Text == "" {
-					return mock.Done()
-				}
-				return mock.Run(command)
-			})
+			w.replies(map[string]mock.Reply{"try it": mock.Run(command)})
 			id := w.Send("backend", "try it")
 			w.WaitPrompt(header(id))
 			w.Until("a permission prompt", func() bool { return exists(marker) || strings.Contains(pane.Screen(), "Allow once") })
@@ -126,12 +126,7 @@ func TestMoreCLIsKeepTheirConversationThroughACrashAndAOneShot(t *testing.T) {
 			t.Error("it resumed the latest conversation, not its own")
 		}
 
-		w.Model.Script(func(q mock.Request) mock.Reply {
-			if strings.Contains(q.Text, "token-three") {
-				return mock.Run(standin.ReplyCommand(q.Text, "answered with no pane"))
-			}
-			return mock.Text("all is well")
-		})
+		w.answers("token-three", "answered with no pane")
 		w.Rouse("fallback", "backend")
 		id := w.Send("backend", "token-three")
 		if !w.modelGets(id).Saw("token-two") || w.Agent("backend").Pane != "" {
@@ -171,6 +166,20 @@ func TestMoreCLIsCanBeAdoptedAndReportAFailedTurn(t *testing.T) {
 		w.replies(map[string]mock.Reply{"token-bad": mock.Error(400)})
 		if m := w.WaitMessage(w.Send("backend", "token-bad"), "interrupted", "done"); m.State != "interrupted" {
 			t.Errorf("a turn that failed is %s", m.State)
+		}
+	})
+}
+
+func TestMoreCLIsResumeTheConversationThatMailLastWentTo(t *testing.T) {
+	onMoreCLIs(t, func(t *testing.T, w world, cli string) {
+		pane := w.Up("backend", cli)
+		w.remembers("backend", "token-old")
+		submit(pane, map[string]string{"gemini": "/clear", "opencode": "/new"}[cli])
+		w.Until("the screen to clear", func() bool { return !strings.Contains(pane.Screen(), "token-old") })
+		w.remembers("backend", "token-new")
+		w.crash("backend")
+		if w.remembers("backend", "token-later", "token-new").Saw("token-old") {
+			t.Error("the cleared conversation came back")
 		}
 	})
 }

@@ -49,7 +49,7 @@ func TestSurvey(t *testing.T) {
 	s.expect("draft", watch, "draft")
 	pane.Keys("C-a")
 	s.expect("draft, cursor at its start", watch, "draft")
-	pane.Keys("C-e", "C-u")
+	pane.Keys("C-k")
 	s.modelGets(id)
 
 	s.turn(pane, "silent turn", 3*time.Second, mock.Hold)
@@ -80,9 +80,12 @@ func TestSurvey(t *testing.T) {
 		return // It retries a limit by itself, and is busy meanwhile.
 	}
 	s.replies(map[string]mock.Reply{"token-limit": mock.Limit(time.Now().Add(time.Hour))})
-	s.Send("backend", "token-limit")
+	id = s.Send("backend", "token-limit")
 	s.WaitAgent("backend", "limited")
 	s.expect("usage limit", watch, "limited")
+	if m := s.WaitMessage(id, "interrupted", "done"); m.State == "done" {
+		t.Error("a turn that met a usage limit counts as done")
+	}
 }
 
 func modelPicker(cli string) string {

@@ -3,6 +3,7 @@ package mock
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -43,7 +44,7 @@ func (openAI) parse(header http.Header, body []byte) (Request, error) {
 	return req, nil
 }
 
-func (openAI) respond(out *response, _ []byte, reply Reply) {
+func (openAI) respond(out *response, body []byte, reply Reply) {
 	if reply.status != 0 {
 		problem := object{"type": "server_error", "message": http.StatusText(reply.status)}
 		if !reply.reset.IsZero() {
@@ -60,11 +61,11 @@ func (openAI) respond(out *response, _ []byte, reply Reply) {
 	out.event("response.created", object{"response": object{"id": id}})
 	var item object
 	if reply.command != "" {
-		args := object{"cmd": reply.command, "yield_time_ms": 30000}
+		name, args := shellCall(body, reply.command)
 		if reply.escalate {
 			args["sandbox_permissions"], args["justification"] = "require_escalated", "May I run this outside the sandbox?"
 		}
-		item = object{"type": "function_call", "id": newID("fc"), "call_id": newID("call"), "name": "exec_command", "arguments": args.String()}
+		item = object{"type": "function_call", "id": newID("fc"), "call_id": newID("call"), "name": name, "arguments": args.String()}
 	} else {
 		item = object{"type": "message", "id": newID("msg"), "role": "assistant", "content": []object{}}
 		out.event("response.output_item.added", object{"output_index": 0, "item": item})
@@ -78,4 +79,14 @@ func (openAI) respond(out *response, _ []byte, reply Reply) {
 	out.event("response.output_item.done", object{"output_index": 0, "item": item})
 	usage := object{"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
 	out.event("response.completed", object{"response": object{"id": id, "usage": usage}})
+}
+
+// shellCall calls the shell tool by the name under which this release offers it.
+func shellCall(body []byte, command string) (name string, args object) {
+	var in struct{ Tools []tool }
+	_ = json.Unmarshal(body, &in) // parse has read it already
+	if slices.Contains(in.Tools, tool{"shell_command"}) {
+		return "shell_command", object{"command": command}
+	}
+	return "exec_command", object{"cmd": command, "yield_time_ms": 30000}
 }
