@@ -128,3 +128,15 @@ func BenchmarkUserFile(b *testing.B) {
 		}
 	}
 }
+
+func TestAnInputIsNotYetAResumedConversation(t *testing.T) {
+	for name, want := range map[string]bool{
+		"gemini/idle-fresh": false, "gemini/idle-truecolor": false, "gemini/idle-answered": true, "gemini/idle-long-answer": true,
+		"opencode/idle-fresh": false, "opencode/idle-long-answer": true,
+	} {
+		s := sample(t, name)
+		if got := bundledProfile(t, s.CLI).Resumed(screen.Parse(s.Capture)); got != want {
+			t.Errorf("%s: %t", name, got)
+		}
+	}
+}

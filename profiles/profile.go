@@ -99,9 +99,9 @@ func (s *spec) check(data []byte) (line int, problem string) {
 			return lineOf(data, "[[rules]]", i), fmt.Sprintf("rule %q: %s", r.Name, problem)
 		}
 	}
-	for _, conditions := range [][]condition{s.Input.GhostWhen, s.Turn.Failed, s.Turn.Stopped, s.Limit.Continues} {
+	for _, conditions := range [][]condition{s.Input.GhostWhen, s.Turn.Failed, s.Turn.Stopped, s.Turn.Resumed, s.Limit.Continues} {
 		if problem := checkConditions(conditions); problem != "" {
-			return lineOf(data, "[input]", 0), "in ghost_when, failed, stopped or continues: " + problem
+			return lineOf(data, "[input]", 0), "in ghost_when, failed, stopped, resumed or continues: " + problem
 		}
 	}
 	for i, e := range s.Escapes {

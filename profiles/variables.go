@@ -25,7 +25,8 @@ func (s *Set) InConversation(env []string) (p *Profile, id string) {
 				}
 				for _, entry := range env {
 					variable, value, _ := strings.Cut(entry, "=")
-					if value == "" || !bytes.Contains(line, []byte(variable)) {
+					// With its quotes, or the shell's "_" would be found in most names.
+					if value == "" || !bytes.Contains(line, []byte(`"`+variable+`"`)) && !bytes.Contains(line, []byte("'"+variable+"'")) {
 						continue
 					}
 					if p := f.parse(); p != nil && p.ConversationVar == variable {

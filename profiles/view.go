@@ -41,6 +41,7 @@ type turnSpec struct {
 	End     pattern     `toml:"end"`
 	Failed  []condition `toml:"failed"`
 	Stopped []condition `toml:"stopped"`
+	Resumed []condition `toml:"resumed"`
 }
 
 // row is a row of the screen, or the part of one that lies in a region.
@@ -249,6 +250,11 @@ func Cursor(s *screen.Screen) (x, y int, drawn bool) {
 	slices.Reverse(upwards)
 	x, y = v.cursor(in, upwards)
 	return x, y, x != s.CursorX || y != s.CursorY
+}
+
+// Resumed reports whether a CLI that was started on a conversation has loaded it. Some draw an idle input before that.
+func (p *Profile) Resumed(s *screen.Screen) bool {
+	return len(p.spec.Turn.Resumed) == 0 || p.view(s).any(p.spec.Turn.Resumed)
 }
 
 // Empty reports whether the input is on the screen, with the cursor at its start and no text.

@@ -94,6 +94,8 @@ func judge(agent *roster.Agent, profile *profiles.Profile, view tmux.View, err e
 	switch {
 	case s.InputReady && profile.Working(agent.Process.PID, agent.Home):
 		s.State, s.InputReady, s.Reason = profiles.Busy, false, agent.CLI+" reports that it is still working"
+	case s.InputReady && agent.HadTurn && !agent.Adopted && !agent.Ready && s.At.Sub(agent.Started) < startTime && !profile.Resumed(s.Screen):
+		s.State, s.InputReady, s.Reason = profiles.Starting, false, agent.CLI+" is loading its conversation"
 	case s.Unsure && s.At.Sub(pane.Output) < longestPause && profile.MidTurn(agent.Process.PID, agent.Home, launched(agent)):
 		s.State, s.InputReady, s.Reason = profiles.Busy, false, "its transcript shows a reply under way"
 	case (s.State == profiles.Unknown || s.State == profiles.Exited) && !agent.Adopted && !agent.Ready && s.At.Sub(agent.Started) < startTime:

@@ -121,7 +121,9 @@ func printLearned(lesson *learn.Lesson, result learn.Result) {
 	for _, found := range result.Found {
 		fmt.Println(" ", text.Line(found))
 	}
-	fmt.Printf("It reads what you showed safely, and none of the %d recorded samples wrongly as idle.\n", len(lesson.Known))
+	if fmt.Println("It reads what you showed safely."); len(lesson.Known) > 0 {
+		fmt.Printf("It reads none of the %d recorded samples wrongly as idle.\n", len(lesson.Known))
+	}
 	scope := "The commands, escapes and transcripts of the old profile are kept."
 	if lesson.Base == nil {
 		scope = "It launches " + lesson.Program + " with no grants, and cannot resume it or run a one-shot until you add those commands."

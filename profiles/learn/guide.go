@@ -39,9 +39,9 @@ var errSkipped = errors.New("skipped")
 
 // Fill adds to a lesson what the person shows, and what the test pastes look like.
 func (g Guide) Fill(l *Lesson) error {
-	fmt.Fprint(g.Out, `Bring the CLI into each state, then press Enter here. If you cannot reach its pane, as from a popup,
-work it from here: "type TEXT" types, "key enter" presses a key (also esc, tab, up, down, backspace,
-ctrl-u and the like), and "look" shows it.
+	fmt.Fprint(g.Out, `Bring the CLI into each state, then press Enter here. If you cannot reach
+its pane, as from a popup, work it from here: "type TEXT" types, "key enter"
+presses a key (also esc, tab, up, down, backspace, ctrl-u), "look" shows it.
 `)
 	for i, step := range []struct {
 		ask      string
@@ -49,11 +49,11 @@ ctrl-u and the like), and "look" shows it.
 		optional bool
 	}{
 		{"Idle: an empty input, with nothing running.", &l.Idle, false},
-		{"A draft: type a prompt that will take ten seconds or so to answer, but do not send it.", &l.Draft, false},
+		{"A draft: type a prompt that takes ten seconds or so, but do not send it.", &l.Draft, false},
 		{"A turn: send it, and press Enter here while the CLI is still working.", &l.Busy, false},
 		{"Idle again: wait until it has finished.", &l.Idle, false},
-		{`A dialog: open a permission prompt, or a menu such as the model picker ("skip" if it has none).`, &l.Dialog, true},
-		{"Idle once more: close it. rouse will then paste some test text and erase it, and send nothing.", &l.Idle, false},
+		{`A dialog: open a permission prompt, or a menu ("skip" if it has none).`, &l.Dialog, true},
+		{"Idle once more: close it. rouse then pastes test text, and erases it unsent.", &l.Idle, false},
 	} {
 		err := g.ask(fmt.Sprintf("%d/6 %s", i+1, step.ask), step.optional)
 		if errors.Is(err, errSkipped) {
