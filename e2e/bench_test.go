@@ -10,6 +10,8 @@ import (
 
 	"rouse/e2e/mock"
 	"rouse/e2e/rig"
+	"rouse/internal/standin"
+	"rouse/profiles"
 )
 
 // The most that a median may be, as a multiple of the unchecked paste's.
@@ -29,47 +31,82 @@ func (t timings) ms(quantile float64) float64 {
 	return slices.Sorted(slices.Values(t))[rank-1].Seconds() * 1000
 }
 
-// BenchmarkDelivery times three ways to the model's request, in one pane and in rotating order:
+// BenchmarkDelivery times the ways to the model's request, in one pane and in rotating order:
 //
 //	unchecked  from starting one tmux call that loads a buffer, pastes it and presses Enter
 //	send       from starting `rouse send` with the same body, to an idle agent
 //	next       from the end of the model's response, to a message that was queued behind that turn
+//	queue      from starting `codex queue`, to a second Codex on its shared server
+//
+// A crowded run has 50 more agents and 100,000 finished messages.
 func BenchmarkDelivery(b *testing.B) {
-	for _, cli := range rig.RealCLIs() {
-		b.Run(cli, func(b *testing.B) {
+	for _, cli := range rig.AllCLIs() {
+		b.Run(cli, func(b *testing.B) { benchDelivery(b, world{rig.New(b), b}, cli) })
+		b.Run(cli+"-crowded", func(b *testing.B) {
 			w := world{rig.New(b), b}
-			pane := w.Up("backend", cli)
-			w.modelGets(w.Send("backend", "warm up"))
-
-			var unchecked, send, next timings
-			timed := func(into *timings, deliver func(body string)) func(string) {
-				return func(body string) {
-					start := time.Now()
-					deliver(body)
-					*into = append(*into, w.WaitPrompt(body).Arrived.Sub(start))
-				}
-			}
-			runs := []func(body string){
-				timed(&unchecked, pane.Submit),
-				timed(&send, func(body string) { w.Send("backend", body) }),
-				func(body string) { next = append(next, w.afterATurn(body)) },
-			}
-			for round := 0; b.Loop(); round++ {
-				for i := range runs {
-					w.WaitAgent("backend", "idle")
-					time.Sleep(rest)
-					body := fmt.Sprintf("Please add the missing index, run %d.%d.", round, i)
-					runs[(round+i)%len(runs)](body)
-					time.Sleep(rest)
-				}
-			}
-
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(unchecked.ms(.5), "unchecked-p50-ms")
-			b.ReportMetric(unchecked.ms(.99), "unchecked-p99-ms")
-			judge(b, "send", send, unchecked, sendTarget)
-			judge(b, "next", next, unchecked, nextTarget)
+			w.crowd(50, standin.Script{})
+			w.history(100_000)
+			benchDelivery(b, w, cli)
 		})
+	}
+}
+
+func benchDelivery(b *testing.B, w world, cli string) {
+	pane := w.Up("backend", cli)
+	w.modelGets(w.Send("backend", "warm up"))
+
+	var unchecked, send, next, queue timings
+	timed := func(into *timings, deliver func(body string)) func(string) {
+		return func(body string) {
+			start := time.Now()
+			deliver(body)
+			*into = append(*into, w.WaitPrompt(body).Arrived.Sub(start))
+		}
+	}
+	runs := []func(body string){
+		timed(&unchecked, w.uncheckedPaste(pane, cli)),
+		timed(&send, func(body string) { w.Send("backend", body) }),
+		func(body string) { next = append(next, w.afterATurn(body)) },
+	}
+	if cli == "codex" {
+		runs = append(runs, timed(&queue, w.codexQueue()))
+	}
+	for round := 0; b.Loop(); round++ {
+		for i := range runs {
+			w.WaitAgent("backend", "idle")
+			time.Sleep(rest)
+			runs[(round+i)%len(runs)](fmt.Sprintf("Please add the missing index, run %d.%d.", round, i))
+			time.Sleep(rest)
+		}
+	}
+
+	b.ReportMetric(0, "ns/op")
+	if queue != nil {
+		b.Logf("codex queue: median %.0f ms, p99 %.0f ms", queue.ms(.5), queue.ms(.99))
+	}
+	judge(b, "send", send, unchecked, sendTarget)
+	judge(b, "next", next, unchecked, nextTarget)
+}
+
+// uncheckedPaste pastes and presses Enter. A CLI that would swallow that Enter gets the gap that its profile asks for.
+func (w world) uncheckedPaste(pane rig.Pane, cli string) func(body string) {
+	profile, err := profiles.Open(w.Dir).Get(cli)
+	if w.Must(err); profile.EnterGap == 0 {
+		return pane.Submit
+	}
+	return func(body string) {
+		w.Tmux("set-buffer", body, ";", "paste-buffer", "-d", "-p", "-t", pane.ID)
+		time.Sleep(profile.EnterGap)
+		pane.Keys("Enter")
+	}
+}
+
+// codexQueue starts a Codex as a person would, and returns its own way of being sent a message.
+func (w world) codexQueue() func(body string) {
+	w.byHand("codex").Submit("open a thread")
+	thread := w.WaitPrompt("open a thread").Conversation
+	return func(body string) {
+		w.Must(w.Command(w.CLI("codex"), "queue", "--thread", thread, "--message", body).Run())
 	}
 }
 
@@ -80,8 +117,8 @@ func (w world) afterATurn(body string) time.Duration {
 	w.Send("backend", turn)
 	w.WaitPrompt(turn)
 	w.Send("backend", body)
-	// The turn ends at any point between two of rouse's looks.
-	time.Sleep(rest + rand.N(rest))
+	// The turn ends at any point between two of rouse's looks, and every other one after those have eased off.
+	time.Sleep(rest + rand.N(rest) + rand.N[time.Duration](2)*3*time.Second)
 	close(release)
 	return w.WaitPrompt(body).Arrived.Sub(w.WaitPrompt(turn).Ended)
 }

@@ -128,6 +128,15 @@ func (p *Profile) Turn(path string, offset int64, marker string) (Turn, error) {
 	return t, err
 }
 
+// Ends reports whether the end of a turn has been written to a transcript at or after offset.
+func (p *Profile) Ends(path string, offset int64) (ends bool) {
+	_ = eachLine(path, offset, func(n *node) bool {
+		ends = p.spec.Transcript.Ended.has(n) || p.spec.Transcript.Failed.has(n) || p.spec.Transcript.Stopped.has(n)
+		return !ends
+	})
+	return ends
+}
+
 // MidTurn reports whether the transcript that a process has open ends with the model yet to answer.
 // One that has not been written since the process began is that of a turn which a crash cut short.
 func (p *Profile) MidTurn(pid int, env []string, began time.Time) (mid bool) {

@@ -86,7 +86,17 @@ func helpers(top roster.Process, profile *profiles.Profile) []roster.Process {
 // followTranscript has writes to path stir this courier, in place of those to the file before.
 func (c *courier) followTranscript(path string) {
 	c.fleet.followFile(c, c.transcript, path)
-	c.transcript = path
+	c.transcript, c.heeded = path, fileSize(path)
+}
+
+// heedTranscript reports whether what was just written calls for a look. In a turn, only its end does.
+func (c *courier) heedTranscript() bool {
+	from := c.heeded
+	if c.heeded = fileSize(c.transcript); c.sight.read.State == profiles.Busy && !c.profile.Ends(c.transcript, from) {
+		return false
+	}
+	c.stirred = time.Now()
+	return true
 }
 
 // turn reads what the transcript says of m's latest attempt.

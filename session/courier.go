@@ -46,6 +46,7 @@ type courier struct {
 	limitAt      time.Time // when a usage limit was last recorded
 	tracked      time.Time
 	trackedAbove uint64
+	heeded       int64  // how much of the transcript has been searched for a turn's end
 	alone        string // the conversation that no older agent was found to have open
 	transcript   string
 	askedAbout   string        // the last message whose conversation the CLI was asked for
@@ -73,7 +74,9 @@ func (c *courier) run(ctx context.Context) {
 		case l := <-looks:
 			c.observe(l)
 		case <-c.stir:
-			c.stirred = time.Now()
+			if !c.heedTranscript() {
+				continue
+			}
 		case <-c.runner:
 			c.runner = nil
 		case <-c.wake:
@@ -230,8 +233,10 @@ func (c *courier) pace(waiting bool) {
 		c.watcher.hurry(c.watch, c.sight.At.Add(lookSoon), true)
 	case stirred && c.sight.At.Before(c.stirred.Add(lookFast)), stirred && !c.sight.InputReady:
 		c.watcher.hurry(c.watch, later(c.sight.At, c.stirred).Add(lookFast), false)
-	case waiting && now.Sub(c.since) < easeAfter:
+	case waiting && now.Sub(later(c.since, c.stirred)) < easeAfter:
 		c.watcher.hurry(c.watch, c.sight.At.Add(lookFast), false)
+	case c.sight.read.State == profiles.Busy && c.transcript != "":
+		// The transcript tells when to look, and if it does not, the listing does.
 	case waiting && (c.sight.State == profiles.Busy || c.sight.InputReady):
 		c.watcher.hurry(c.watch, c.sight.At.Add(lookEased), false)
 	case waiting || c.sight.State == profiles.Starting || c.sight.State == profiles.Exited && c.sight.fate == present || c.sight.read.InputReady != c.sight.InputReady:

@@ -21,7 +21,6 @@ type Pane struct {
 	InputOff    bool      // tmux drops what is typed
 	Output      time.Time // its window last had output in this second
 	Keys        time.Time // a person last pressed a key in it in this second; zero if nobody is looking at it
-	Agent       string    // the @rouse-agent option
 	Capture     *screen.Capture
 
 	window, size string
@@ -42,8 +41,8 @@ type View struct {
 
 const (
 	paneFormat = "#{pane_id}\t#{session_id}\t#{window_id}\t#{pane_pid}\t#{pane_dead}\t#{pane_dead_status}\t#{pane_in_mode}\t" +
-		"#{pane_input_off}\t#{pane_synchronized}\t#{window_activity}\t#{pane_width}x#{pane_height}\t#{@rouse-agent}"
-	paneFields   = 12
+		"#{pane_input_off}\t#{pane_synchronized}\t#{window_activity}\t#{pane_width}x#{pane_height}"
+	paneFields   = 11
 	clientFormat = "#{pane_id}\t#{window_id}\t#{client_activity}\t#{client_pid}\t#{" + keysOption + "}"
 	// guardFormat is everything that must not have changed between a look and the typing that it allowed.
 	guardFormat = "#{pane_id} #{pane_pid} #{pane_dead} #{pane_in_mode} #{pane_input_off} #{pane_width} #{pane_height} " +
@@ -113,7 +112,7 @@ func (v View) add(kind string, f []string, body string) {
 func parsePane(f []string) Pane {
 	return Pane{
 		ID: f[0], Session: f[1], window: f[2], PID: number(f[3]), Dead: f[4] == "1", Status: f[5], InMode: f[6] != "0",
-		InputOff: f[7] == "1", synchronized: f[8] == "1", Output: time.Unix(int64(number(f[9])), 0), size: f[10], Agent: f[11],
+		InputOff: f[7] == "1", synchronized: f[8] == "1", Output: time.Unix(int64(number(f[9])), 0), size: f[10],
 	}
 }
 
