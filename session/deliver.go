@@ -152,6 +152,7 @@ func (t *typing) instead() string {
 // confirm waits for evidence of this very message. Enter is pressed again only while the input holds it alone.
 func (t *typing) confirm(ctx context.Context) error {
 	entered, presses := time.Now(), 1
+	collapsed := !t.stale && !shows(t.sight, t.m) // so only its submission can put its text on the screen
 	for deadline := entered.Add(confirmTime); time.Now().Before(deadline); {
 		sleep(ctx, confirmPoll)
 		t.look(ctx)
@@ -161,6 +162,8 @@ func (t *typing) confirm(ctx context.Context) error {
 		switch s := t.sight; {
 		case s.gone():
 			return t.uncertain("its agent exited as it was submitted")
+		case collapsed && s.State == profiles.Dialog && shows(s, t.m):
+			return t.delivered(t.m, "it is on the screen, and its turn has opened a dialog")
 		case time.Since(entered) < enterAgain || !t.holds() || s.Obstacle() != "":
 		case presses == enterTries:
 			return t.uncertain("typed, not submitted: Enter had no effect")
