@@ -41,7 +41,7 @@ func TestAPaneStartedByHandIsAdopted(t *testing.T) {
 
 		w.WaitAgent(cli, "idle")
 		pane.Submit(map[string]string{"claude": "/exit", "codex": "/quit"}[cli])
-		w.waitLife(cli, "closed")
+		w.waitClosedAgent(cli)
 		marker := filepath.Join(w.Dir, "ran")
 		w.remembers(cli, "token-two\ntouch "+marker, "token-one")
 		if exists(marker) || strings.Contains(pane.Screen(), "token-two") || w.Agent(cli).Pane == pane.ID {

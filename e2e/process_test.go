@@ -27,9 +27,9 @@ func (w world) detail(name string) detail {
 	return detail{}
 }
 
-func (w world) waitLife(name, life string) {
+func (w world) waitClosedAgent(name string) {
 	w.t.Helper()
-	w.Until(name+" to be "+life, func() bool { return w.detail(name).Life == life })
+	w.Until(name+" to be closed", func() bool { return w.detail(name).Life == "closed" })
 }
 
 // crash kills an agent's process, and waits until another has taken its place.

@@ -30,7 +30,7 @@ func TestConversationsSurviveWhateverDies(t *testing.T) {
 		}
 
 		pane.Tmux("kill-pane")
-		w.waitLife("older", "closed")
+		w.waitClosedAgent("older")
 		w.Never("a closed agent came back with no mail", watch, func() bool { return w.detail("older").Life != "closed" })
 		w.remembers("older", "token-three", "token-one", "token-two")
 		w.Pane(w.Agent("older").Pane).WaitText("token-three")
@@ -103,7 +103,7 @@ func TestAnAgentThatWasQuitStaysDownUntilMailIsReleased(t *testing.T) {
 		pane := w.Up("backend", cli)
 		w.remembers("backend", "token-one")
 		pane.Submit(map[string]string{"claude": "/exit", "codex": "/quit"}[cli])
-		w.waitLife("backend", "closed")
+		w.waitClosedAgent("backend")
 		held := w.Send("backend", "token-two", "--from", "ci")
 		w.Never("held mail woke it", 2*watch, func() bool { return w.detail("backend").Life != "closed" })
 		w.Rouse("approve", held)

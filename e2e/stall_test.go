@@ -66,7 +66,7 @@ func TestAnAdoptedAgentThatWasQuitIsNotRestored(t *testing.T) {
 		w.remembers("backend", "token-one")
 		w.WaitAgent("backend", "idle")
 		pane.Submit(map[string]string{"claude": "/exit", "codex": "/quit"}[cli])
-		w.waitLife("backend", "closed")
+		w.waitClosedAgent("backend")
 		w.KillServer()
 		if w.Rouse("restore"); w.detail("backend").Life != "closed" {
 			t.Error("it was reopened")

@@ -128,6 +128,9 @@ func (p *Profile) Turn(path string, offset int64, marker string) (Turn, error) {
 	return t, err
 }
 
+// RecordsEnds reports whether the CLI's transcripts say when a turn has ended.
+func (p *Profile) RecordsEnds() bool { return len(p.spec.Transcript.Ended) > 0 }
+
 // Ends reports whether the end of a turn has been written to a transcript at or after offset.
 func (p *Profile) Ends(path string, offset int64) (ends bool) {
 	_ = eachLine(path, offset, func(n *node) bool {

@@ -92,7 +92,7 @@ func (c *courier) followTranscript(path string) {
 // heedTranscript reports whether what was just written calls for a look. In a turn, only its end does.
 func (c *courier) heedTranscript() bool {
 	from := c.heeded
-	if c.heeded = fileSize(c.transcript); c.sight.read.State == profiles.Busy && !c.profile.Ends(c.transcript, from) {
+	if c.heeded = fileSize(c.transcript); c.sight.read.State == profiles.Busy && c.profile.RecordsEnds() && !c.profile.Ends(c.transcript, from) {
 		return false
 	}
 	c.stirred = time.Now()

@@ -235,7 +235,7 @@ func (c *courier) pace(waiting bool) {
 		c.watcher.hurry(c.watch, later(c.sight.At, c.stirred).Add(lookFast), false)
 	case waiting && now.Sub(later(c.since, c.stirred)) < easeAfter:
 		c.watcher.hurry(c.watch, c.sight.At.Add(lookFast), false)
-	case c.sight.read.State == profiles.Busy && c.transcript != "":
+	case c.sight.read.State == profiles.Busy && c.transcript != "" && c.profile.RecordsEnds():
 		// The transcript tells when to look, and if it does not, the listing does.
 	case waiting && (c.sight.State == profiles.Busy || c.sight.InputReady):
 		c.watcher.hurry(c.watch, c.sight.At.Add(lookEased), false)
