@@ -118,7 +118,7 @@ func (w world) afterATurn(body string) time.Duration {
 	w.WaitPrompt(turn)
 	w.Send("backend", body)
 	// The turn ends at any point between two of rouse's looks, and every other one after those have eased off.
-	time.Sleep(rest + rand.N(rest) + rand.N[time.Duration](2)*3*time.Second)
+	time.Sleep(rest + rand.N(rest) + time.Duration(3*rand.N(2))*time.Second)
 	close(release)
 	return w.WaitPrompt(body).Arrived.Sub(w.WaitPrompt(turn).Ended)
 }
