@@ -14,6 +14,7 @@ complain() {
 			[[ -n $clients ]] && break
 			sleep 0.5
 		done
+		sleep 2 # what a terminal sends as it attaches would clear the message, as a key does
 		tmux display-message -d 15000 '#{q/h:@rouse-error}'
 	} </dev/null >/dev/null 2>&1 &
 }
