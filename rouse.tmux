@@ -10,11 +10,10 @@ complain() {
 	{
 		# While tmux reads its config, nobody is attached yet.
 		for _ in {1..60}; do
-			clients=$(tmux list-clients) || return
-			[[ -n $clients ]] && break
+			tmux show-options -gq @rouse-error || return # list-clients also fails while there is no session
+			[[ -n $(tmux list-clients) ]] && break
 			sleep 0.5
 		done
-		sleep 2 # what a terminal sends as it attaches would clear the message, as a key does
 		tmux display-message -d 15000 '#{q/h:@rouse-error}'
 	} </dev/null >/dev/null 2>&1 &
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -52,4 +53,16 @@ func TestAnimationDoesNotBlock(t *testing.T) {
 	s := w.UpStandin("backend", standin.Script{Animate: true})
 	w.standinGets(s, w.Send("backend", "first"))
 	w.standinGets(s, w.Send("backend", "second"))
+}
+
+func TestTextThatKeepsChangingAboveAnIdleInputIsWork(t *testing.T) {
+	w := newWorld(t)
+	s := w.UpStandin("backend", standin.Script{})
+	n := 0
+	w.Until("the changes to count as work", func() bool {
+		n++
+		s.Cue(standin.Script{Banner: fmt.Sprint("step ", n)})
+		return w.Agent("backend").State == "busy"
+	})
+	w.WaitAgent("backend", "idle") // with no mail to make rouse look again
 }

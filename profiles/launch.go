@@ -16,7 +16,7 @@ import (
 )
 
 // askTimeout bounds a run of the CLI for its version or help.
-const askTimeout = 20 * time.Second
+const askTimeout = 45 * time.Second
 
 // Launch is what a command line is made from.
 type Launch struct {

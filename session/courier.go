@@ -225,6 +225,9 @@ func (c *courier) pace(waiting bool) {
 	switch {
 	case c.calm.restless() && waiting:
 		c.watcher.hurry(c.watch, c.sight.At.Add(lookEased), false)
+	case c.calm.restless() && c.sight.At.Sub(c.sight.Pane.Output) > time.Second:
+		// It has gone quiet, so no listing will capture it again.
+		c.watcher.hurry(c.watch, c.sight.At.Add(2*lookEased), false)
 	case c.calm.restless():
 	case c.sight.InputReady && !c.calm.settled(c.sight):
 		// Looks in between catch a turn that starts and ends within the settle time.

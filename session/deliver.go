@@ -177,13 +177,12 @@ func (t *typing) confirm(ctx context.Context) error {
 // evidence says what proves that m, for which Enter was pressed, has arrived, or "".
 func (c *courier) evidence(m *inbox.Message, stale bool) string {
 	s := c.sight
-	empty := s.fate == present && s.Input == "" && (s.read.InputReady || s.read.State == profiles.Busy)
 	switch {
-	case empty && s.read.State == profiles.Busy:
+	case s.cleared() && s.read.State == profiles.Busy:
 		return "its turn began"
 	case c.turn(m).Prompted:
 		return "it is in the transcript"
-	case empty && !stale && shows(s, m):
+	case s.cleared() && !stale && shows(s, m):
 		return "it is on the screen"
 	}
 	return ""

@@ -26,6 +26,8 @@ func (c *courier) follow(ctx context.Context, mail []*inbox.Message) (running bo
 			return true, c.followTurn(ctx, m)
 		case m.State == inbox.Uncertain && c.fresh() && c.turn(m).Prompted:
 			return true, c.delivered(m, "it turned up in the transcript")
+		case m.State == inbox.Uncertain && m.Attempt.Number == 1 && c.sight.cleared() && shows(c.sight, m):
+			return true, c.delivered(m, "it turned up on the screen")
 		case m.State == inbox.Interrupted && c.sight.InputReady && c.fresh():
 			if turn := c.turn(m); turn.Ended && turn.Ending != profiles.EndedError {
 				return true, c.endTurn(m, turn)

@@ -38,6 +38,11 @@ type Sight struct {
 // gone reports whether the agent's process has lost its pane for good.
 func (s Sight) gone() bool { return s.fate >= ended }
 
+// cleared reports whether the input shows, and holds nothing.
+func (s Sight) cleared() bool {
+	return s.fate == present && s.Input == "" && (s.read.InputReady || s.read.State == profiles.Busy)
+}
+
 // Obstacle says why keys may not be sent now, whatever the screen shows, or "".
 func (s Sight) Obstacle() string {
 	const resolution = time.Second // of tmux's record of the last key
