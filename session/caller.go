@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"rouse/inbox"
 	"rouse/inbox/policy"
 	"rouse/internal/proc"
+	"rouse/profiles"
 	"rouse/session/roster"
 )
 
@@ -47,17 +47,37 @@ func (h *Host) Caller() Caller {
 	}
 	// The commands of several agents may run under one shared server, and only this variable tells them apart.
 	if profile, id := h.Profiles.InConversation(os.Environ()); profile != nil {
-		agents := h.Roster.All()
-		agent := cmp.Or(above, soleStranger(agents, profile.Name))
-		if i := slices.IndexFunc(agents, func(a *roster.Agent) bool { return a.Conversation == id }); i >= 0 {
-			agent = agents[i]
-		}
+		agent := h.speaker(profile, id, above)
 		return Caller{Inside: true, Agent: agent, CLI: profile.Name, Sign: profile.ConversationVar + " is set"}
 	}
 	if above != nil {
 		return Caller{Inside: true, Agent: above, Sign: "it runs under " + above.Name}
 	}
 	return Caller{}
+}
+
+// speaker returns the agent whose conversation this is, or nil. above is the one whose process the command runs under.
+func (h *Host) speaker(profile *profiles.Profile, conversation string, above *roster.Agent) *roster.Agent {
+	agents := h.Roster.All()
+	if i := slices.IndexFunc(agents, func(a *roster.Agent) bool { return a.Conversation == conversation }); i >= 0 {
+		return agents[i]
+	}
+	// The daemon may not have noticed yet that a message has arrived in it.
+	mail, _ := h.Store.Unfinished()
+	for _, m := range mail {
+		if agent, err := h.Roster.Get(m.Recipient()); err == nil && m.State.Running() && agent.CLI == profile.Name {
+			if path, ok := profile.Transcript(conversation, agent.Home); ok {
+				if turn, _ := profile.Turn(path, 0, marker(m)); turn.Prompted {
+					return agent
+				}
+			}
+		}
+	}
+	// A shared server runs under whichever pane started it, and such a pane shows no conversation of its own.
+	if above != nil && (above.CLI != profile.Name || profile.Conversation(above.Process.PID, above.Home) != "") {
+		return above
+	}
+	return soleStranger(agents, profile.Name)
 }
 
 // soleStranger returns the one adopted agent of this CLI, in the current folder, whose conversation is not yet known.
