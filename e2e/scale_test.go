@@ -164,9 +164,9 @@ func BenchmarkCommands(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			for name, got := range times {
-				b.ReportMetric(got.ms(.5), name+"-ms")
-				if ratio := got.ms(.5) / times["empty"].ms(.5); ratio > target {
-					b.Errorf("%s takes %.1f ms, %.1fx the empty program; the target is %dx", name, got.ms(.5), ratio, target)
+				ratio := got.ms(.5) / times["empty"].ms(.5)
+				if b.Logf("%s: median %.1f ms, %.2fx the empty program (target %dx)", name, got.ms(.5), ratio, target); ratio > target {
+					b.Fail()
 				}
 			}
 		})

@@ -20,7 +20,8 @@ func (s *Set) InConversation(env []string) (p *Profile, id string) {
 			}
 			source, _ := read(f.path)
 			for line := range bytes.Lines(source) {
-				if len(line) > 0 && line[0] == '#' || !bytes.Contains(bytes.ToLower(line), []byte("variable")) {
+				// The key, in any letter case that a person would write.
+				if !bytes.Contains(line, []byte("ariable")) && !bytes.Contains(line, []byte("ARIABLE")) {
 					continue
 				}
 				for _, entry := range env {
