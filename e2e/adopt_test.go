@@ -3,8 +3,10 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"rouse/e2e/mock"
 	"rouse/e2e/rig"
@@ -65,15 +67,21 @@ func TestCodexPanesOnOneSharedServerSpeakForThemselves(t *testing.T) {
 		w.Rouse("adopt", name, "--pane", w.byHand("codex").ID)
 		w.WaitAgent(name, "idle")
 	}
+	conversations := map[string]string{}
 	for _, name := range []string{"second", "first"} {
 		q := w.remembers(name, "token-"+name)
+		conversations[name] = q.Conversation
 		if reply, letter := w.WaitMail("reply of "+name), w.WaitMail("letter of "+name); reply.From != name || letter.From != name {
 			t.Errorf("%s's mail came from %s and %s", name, reply.From, letter.From)
 		}
-		if got := w.detail(name).Conversation; got != q.Conversation {
-			t.Errorf("%s's conversation is taken to be %q, and is %q", name, got, q.Conversation)
-		}
 	}
+
+	// The server is a child of the first pane, and the file that it wrote last is the second's.
+	w.remembers("second", "once more", "token-second")
+	w.Pane(w.detail("first").Pane).Resize(100, 30)
+	w.Never("a pane was given the other's conversation", 3*time.Second, func() bool {
+		return slices.ContainsFunc(names, func(name string) bool { return w.detail(name).Conversation != conversations[name] })
+	})
 }
 
 func TestDownLeavesAnAdoptedPaneRunning(t *testing.T) {

@@ -70,8 +70,9 @@ func (p *Profile) Conversation(pid int, env []string) (id string) {
 	if status := p.status(pid, env); status != nil {
 		id = spec.Current.text(status)
 	} else if spec.OpenFile.Regexp != nil {
-		// The topmost process decides: one below it may be another CLI that the agent ran.
-		for _, process := range proc.Tree(pid) {
+		// The topmost process decides: one below it may be another CLI that the agent ran. A server that
+		// has left the job does not count, as it has other panes' conversations open too.
+		for _, process := range proc.Job(pid) {
 			if id = p.latestOpen(proc.OpenFiles(process.PID)); id != "" {
 				break
 			}
@@ -109,7 +110,7 @@ func (p *Profile) status(pid int, env []string) *node {
 	if status := read(pid); status != nil {
 		return status
 	}
-	for _, process := range proc.Tree(pid) {
+	for _, process := range proc.Job(pid) {
 		if status := read(process.PID); status != nil {
 			return status
 		}

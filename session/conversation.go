@@ -74,9 +74,8 @@ func (c *courier) checkAlone() error {
 // helpers finds the other processes of the CLI in the top one's job.
 func helpers(top roster.Process, profile *profiles.Profile) []roster.Process {
 	var found []roster.Process
-	tree := proc.Tree(top.PID)
-	for _, p := range tree {
-		if args, _ := proc.Args(p.PID); p.PID != top.PID && p.Group == tree[0].Group && profile.Runs(args) {
+	for _, p := range proc.Job(top.PID) {
+		if args, _ := proc.Args(p.PID); p.PID != top.PID && profile.Runs(args) {
 			found = append(found, roster.Process{PID: p.PID, Start: p.Start})
 		}
 	}

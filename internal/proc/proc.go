@@ -1,7 +1,10 @@
 // Package proc reads facts about running processes.
 package proc
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Process is a snapshot of one process.
 type Process struct {
@@ -23,6 +26,16 @@ func Tree(pid int) []Process {
 		tree = append(tree, children(tree[i].PID)...)
 	}
 	return tree
+}
+
+// Job is Tree without the processes that are in another process group, such as a server that was left in the background.
+func Job(pid int) []Process {
+	tree := Tree(pid)
+	if len(tree) == 0 {
+		return nil
+	}
+	group := tree[0].Group
+	return slices.DeleteFunc(tree, func(p Process) bool { return p.Group != group })
 }
 
 // Ancestors returns the process's parent, that one's parent, and so on.
