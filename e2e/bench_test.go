@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -23,14 +21,6 @@ const (
 // rest lets the CLI finish drawing, so that no run pays for the one before it.
 const rest = 400 * time.Millisecond
 
-type timings []time.Duration
-
-// ms returns a quantile by nearest rank, in milliseconds.
-func (t timings) ms(quantile float64) float64 {
-	rank := int(math.Ceil(quantile * float64(len(t))))
-	return slices.Sorted(slices.Values(t))[rank-1].Seconds() * 1000
-}
-
 // BenchmarkDelivery times the ways to the model's request, in one pane and in rotating order:
 //
 //	unchecked  from starting one tmux call that loads a buffer, pastes it and presses Enter
@@ -41,9 +31,9 @@ func (t timings) ms(quantile float64) float64 {
 // A crowded run has 50 more agents and 100,000 finished messages.
 func BenchmarkDelivery(b *testing.B) {
 	for _, cli := range rig.AllCLIs() {
-		b.Run(cli, func(b *testing.B) { benchDelivery(b, world{rig.New(b), b}, cli) })
+		b.Run(cli, func(b *testing.B) { benchDelivery(b, newBench(b), cli) })
 		b.Run(cli+"-crowded", func(b *testing.B) {
-			w := world{rig.New(b), b}
+			w := newBench(b)
 			w.crowd(50, standin.Script{})
 			w.history(100_000)
 			benchDelivery(b, w, cli)
@@ -51,7 +41,7 @@ func BenchmarkDelivery(b *testing.B) {
 	}
 }
 
-func benchDelivery(b *testing.B, w world, cli string) {
+func benchDelivery(b *testing.B, w *bench, cli string) {
 	pane := w.Up("backend", cli)
 	w.modelGets(w.Send("backend", "warm up"))
 
@@ -84,8 +74,39 @@ func benchDelivery(b *testing.B, w world, cli string) {
 	if queue != nil {
 		b.Logf("codex queue: median %.0f ms, p99 %.0f ms", queue.ms(.5), queue.ms(.99))
 	}
-	judge(b, "send", send, unchecked, sendTarget)
-	judge(b, "next", next, unchecked, nextTarget)
+	w.compare("send", send, unchecked, sendTarget)
+	w.compare("next", next, unchecked, nextTarget)
+}
+
+// BenchmarkLargeBody is the same comparison for a body of 100 KB. Each run has a new conversation, which would
+// otherwise grow until the CLI compacts it.
+func BenchmarkLargeBody(b *testing.B) {
+	for _, cli := range rig.RealCLIs() {
+		b.Run(cli, func(b *testing.B) {
+			w := newBench(b)
+			var times [2]timings
+			for round := 0; b.Loop(); round++ {
+				for i := range times {
+					way, title := (round+i)%2, fmt.Sprintf("Please read this, run %d.%d.", round, i)
+					name, body := fmt.Sprintf("backend-%d-%d", round, i), title+"\n"+numbered(100_000, "日本語")
+					pane := w.Up(name, cli)
+					w.modelGets(w.Send(name, "warm up"))
+					w.WaitAgent(name, "idle")
+					time.Sleep(3 * rest)
+					start := time.Now()
+					if way == 0 {
+						pane.Submit(body)
+					} else {
+						w.Send(name, body)
+					}
+					times[way] = append(times[way], w.WaitPrompt(title).Arrived.Sub(start))
+					w.Rouse("down", name)
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			w.compare("send", times[1], times[0], sendTarget)
+		})
+	}
 }
 
 // uncheckedPaste pastes and presses Enter. A CLI that would swallow that Enter gets the gap that its profile asks for.
@@ -123,15 +144,9 @@ func (w world) afterATurn(body string) time.Duration {
 	return w.WaitPrompt(body).Arrived.Sub(w.WaitPrompt(turn).Ended)
 }
 
-func judge(b *testing.B, name string, got, unchecked timings, target float64) {
-	b.Helper()
+func (w *bench) compare(name string, got, unchecked timings, target float64) {
+	w.t.Helper()
 	ratio := got.ms(.5) / unchecked.ms(.5)
-	b.ReportMetric(got.ms(.5), name+"-p50-ms")
-	b.ReportMetric(got.ms(.99), name+"-p99-ms")
-	b.ReportMetric(ratio, name+"-ratio")
-	b.Logf("%s: median %.0f ms, p99 %.0f ms; unchecked: %.0f ms, %.0f ms; %.2fx at the median (target %gx), %.2fx at p99",
-		name, got.ms(.5), got.ms(.99), unchecked.ms(.5), unchecked.ms(.99), ratio, target, got.ms(.99)/unchecked.ms(.99))
-	if ratio > target {
-		b.Fail()
-	}
+	w.figure(ratio <= target, fmt.Sprintf("%s: median %.0f ms, p99 %.0f ms; unchecked: %.0f ms, %.0f ms; %.2fx at the median (target %gx)",
+		name, got.ms(.5), got.ms(.99), unchecked.ms(.5), unchecked.ms(.99), ratio, target))
 }

@@ -23,7 +23,7 @@ const drawTarget = 100
 func BenchmarkScreens(b *testing.B) {
 	for _, load := range []struct{ agents, messages int }{{1, 1}, {50, 1000}} {
 		b.Run(fmt.Sprintf("%d-agents-%d-messages", load.agents, load.messages), func(b *testing.B) {
-			w := world{rig.New(b), b}
+			w := newBench(b)
 			for i := range load.agents {
 				w.UpStandin(fmt.Sprint("agent-", i), standin.Script{})
 			}
@@ -46,11 +46,7 @@ func BenchmarkScreens(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			for name, t := range times {
-				b.ReportMetric(t.ms(.5), name+"-p50-ms")
-				b.ReportMetric(t.ms(.99), name+"-p99-ms")
-				if t.ms(.5) > drawTarget {
-					b.Errorf("%s: median %.0f ms, target %d ms", name, t.ms(.5), drawTarget)
-				}
+				w.figure(t.ms(.5) <= drawTarget, fmt.Sprintf("%s: median %.0f ms, p99 %.0f ms (target %d ms)", name, t.ms(.5), t.ms(.99), drawTarget))
 			}
 		})
 	}

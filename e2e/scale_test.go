@@ -95,7 +95,8 @@ func BenchmarkFleet(b *testing.B) {
 		percent, megabyte float64
 	}{{"idle", 50, 1, 30}, {"busy", 50, 10, 300}, {"idle", 500, 10, 300}, {"busy", 500, 100, 300}} {
 		b.Run(fmt.Sprint(c.agents, "-", c.state), func(b *testing.B) {
-			w := world{rig.New(b), b}
+			once(b)
+			w := newBench(b)
 			names := w.crowd(c.agents, standin.Script{Hold: c.state == "busy"})
 			if c.state == "busy" {
 				w.Rouse("send", "ledger/*", "a long turn")
@@ -121,11 +122,8 @@ func BenchmarkFleet(b *testing.B) {
 			w.Rouse("daemon", "stop")
 			percent -= share(server)
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(percent, "%-of-a-core")
-			b.ReportMetric(megabyte, "MB")
-			if percent >= c.percent || megabyte >= c.megabyte {
-				b.Errorf("%.2f%% and %.0f MB; the targets are under %g%% and %g MB", percent, megabyte, c.percent, c.megabyte)
-			}
+			w.figure(percent < c.percent, fmt.Sprintf("%.2f%% of a core (target under %g%%)", percent, c.percent))
+			w.figure(megabyte < c.megabyte, fmt.Sprintf("%.0f MB (target under %g MB)", megabyte, c.megabyte))
 		})
 	}
 }
@@ -135,7 +133,7 @@ func BenchmarkCommands(b *testing.B) {
 	const target = 3
 	for _, old := range []int{0, 100_000} {
 		b.Run(fmt.Sprint(old, "-old"), func(b *testing.B) {
-			w := world{rig.New(b), b}
+			w := newBench(b)
 			w.crowd(50, standin.Script{})
 			w.history(old)
 			empty := filepath.Join(w.Dir, "empty")
@@ -163,11 +161,9 @@ func BenchmarkCommands(b *testing.B) {
 				w.Rouse("reject", id)
 			}
 			b.ReportMetric(0, "ns/op")
-			for name, got := range times {
-				ratio := got.ms(.5) / times["empty"].ms(.5)
-				if b.Logf("%s: median %.1f ms, %.2fx the empty program (target %dx)", name, got.ms(.5), ratio, target); ratio > target {
-					b.Fail()
-				}
+			for _, name := range []string{"send", "status", "list", "show"} {
+				got, base := times[name].ms(.5), times["empty"].ms(.5)
+				w.figure(got/base <= target, fmt.Sprintf("%s: median %.1f ms; empty: %.1f ms; %.2fx (target %dx)", name, got, base, got/base, target))
 			}
 		})
 	}
@@ -176,7 +172,8 @@ func BenchmarkCommands(b *testing.B) {
 // BenchmarkBurst times 1,000 sends from 20 processes at once, while the mail is being delivered.
 func BenchmarkBurst(b *testing.B) {
 	const senders, each = 20, 50
-	w := world{rig.New(b), b}
+	once(b)
+	w := newBench(b)
 	names := w.crowd(4, standin.Script{})
 	start := time.Now()
 	var all sync.WaitGroup

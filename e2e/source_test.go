@@ -182,7 +182,7 @@ func BenchmarkSource(b *testing.B) {
 		{"markdown-10000", 10000, time.Second, markdown},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			w := world{rig.New(b), b}
+			w := newBench(b)
 			var history strings.Builder
 			for i := range c.history {
 				fmt.Fprintf(&history, "## 【architectから】\nEntry %d.\n%s\n\n", i, strings.Repeat("索引を追加してください。", 6))
@@ -195,7 +195,7 @@ func BenchmarkSource(b *testing.B) {
 			var took timings
 			for i := 0; b.Loop(); i++ {
 				time.Sleep(50 * time.Millisecond)
-				c.write(w, i)
+				c.write(w.world, i)
 				start := time.Now()
 				for stored := 0; stored <= i && time.Since(start) < rig.Patience; time.Sleep(200 * time.Microsecond) {
 					files, _ := filepath.Glob(filepath.Join(w.RouseHome(), "state", "mail", "open", "[^.]*.json"))
@@ -204,11 +204,7 @@ func BenchmarkSource(b *testing.B) {
 				took = append(took, time.Since(start))
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(took.ms(.5), "p50-ms")
-			b.ReportMetric(took.ms(.99), "p99-ms")
-			if took.ms(.5) > c.target.Seconds()*1000 {
-				b.Errorf("the median is %.0f ms, and the target %s", took.ms(.5), c.target)
-			}
+			w.figure(took.ms(.5) <= c.target.Seconds()*1000, fmt.Sprintf("median %.1f ms, p99 %.1f ms (target %s)", took.ms(.5), took.ms(.99), c.target))
 		})
 	}
 }
@@ -216,9 +212,8 @@ func BenchmarkSource(b *testing.B) {
 // BenchmarkQuietSources compares a daemon that has 50 quiet sources with one that has none, over the same minute.
 func BenchmarkQuietSources(b *testing.B) {
 	const period, target = time.Minute, 0.2 // percent of a core
-	for b.Loop() {                          // one period is the measurement, whatever -benchtime says
-	}
-	with, without := world{rig.New(b), b}, world{rig.New(b), b}
+	once(b)
+	with, without := newBench(b), newBench(b)
 	var config strings.Builder
 	for i := range 50 {
 		table := fmt.Sprintf("kind = 'schedule'\nprompt = 'Look at %d.'\ncron = '0 0 29 2 *'", i)
@@ -242,10 +237,5 @@ func BenchmarkQuietSources(b *testing.B) {
 	busy, idle = with.cpu(a)-busy, without.cpu(z)-idle
 	extra := 100 * (busy - idle).Seconds() / period.Seconds()
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(busy.Milliseconds()), "with-cpu-ms")
-	b.ReportMetric(float64(idle.Milliseconds()), "without-cpu-ms")
-	b.ReportMetric(extra, "extra-%-of-a-core")
-	if extra > target {
-		b.Errorf("the sources cost %.2f%% of a core, and the target is %g%%", extra, target)
-	}
+	with.figure(extra <= target, fmt.Sprintf("%s of CPU, and %s with no source: %.2f%% of a core more (target %g%%)", busy, idle, extra, target))
 }
