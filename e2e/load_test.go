@@ -1,17 +1,21 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"rouse/e2e/rig"
+	"rouse/inbox"
 	"rouse/internal/standin"
 )
 
@@ -37,6 +41,34 @@ func TestWatchingManyPanesTakesFewCalls(t *testing.T) {
 	if n, most := len(w.read(calls))-before, 3*(int(time.Since(start).Seconds())+1); n > most {
 		t.Errorf("%d calls, want at most %d", n, most)
 	}
+}
+
+// K21: unchecked, the clients of a few hundred deliveries keep a server from answering any of them.
+func TestMailForACrowdIsTypedAFewAtATime(t *testing.T) {
+	w := newWorld(t)
+	names := w.crowd(70, standin.Script{Hold: true, FrameTime: time.Second})
+	w.Rouse("send", "ledger/*", "a long turn")
+	w.waitAll(names, "busy")
+	w.Until("every message to be delivered", func() bool {
+		return !slices.ContainsFunc(w.List(), func(m rig.Message) bool { return m.State != "delivered" })
+	})
+	var log []inbox.Entry
+	w.Must(json.Unmarshal([]byte(w.Rouse("log", "--json")), &log))
+	typing, most := map[string]bool{}, 0
+	for _, entry := range log {
+		if delete(typing, entry.ID); entry.Event == string(inbox.Typing) {
+			typing[entry.ID] = true
+		}
+		most = max(most, len(typing))
+	}
+	if most < 1 || most > 8 {
+		t.Errorf("%d messages were typed at once", most)
+	}
+	// More panes are moving than one call captures, and each is still read.
+	for _, name := range names {
+		w.Standin(name, standin.Script{}).Cue(standin.Script{Dialog: permission, Animate: true})
+	}
+	w.waitAll(names, "dialog")
 }
 
 // K21

@@ -97,10 +97,13 @@ func BenchmarkFleet(b *testing.B) {
 		b.Run(fmt.Sprint(c.agents, "-", c.state), func(b *testing.B) {
 			once(b)
 			w := newBench(b)
-			names := w.crowd(c.agents, standin.Script{Hold: c.state == "busy"})
+			// 500 frames a second in all. Ten times that takes a whole core of tmux's, which would hide our share.
+			names := w.crowd(c.agents, standin.Script{Hold: c.state == "busy", FrameTime: time.Duration(c.agents) * time.Second / 500})
 			if c.state == "busy" {
+				start := time.Now()
 				w.Rouse("send", "ledger/*", "a long turn")
 				w.waitAll(names, "busy")
+				b.Logf("one message to each: all are busy after %.1f s", time.Since(start).Seconds())
 				w.Rouse("send", "ledger/*", "mail that waits")
 			}
 			server, err := strconv.Atoi(strings.TrimSpace(w.Tmux("display-message", "-p", "#{pid}")))

@@ -41,6 +41,17 @@ func (c *courier) deliver(ctx context.Context, m *inbox.Message) error {
 		c.again(time.Until(due) - lookSoon/2)
 		return nil
 	}
+	typists := c.watcher.typists
+	select {
+	case typists <- struct{}{}:
+		defer func() { <-typists }()
+	case l := <-c.watch.looks:
+		c.observe(l)
+		c.again(0)
+		return nil
+	case <-ctx.Done():
+		return nil
+	}
 	// A delivery that has begun is seen through, so that stopping the daemon leaves no text in an input.
 	ctx = context.WithoutCancel(ctx)
 	return c.withKeyboard(func(t *typing) error {

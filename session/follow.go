@@ -114,20 +114,21 @@ func (c *courier) followTurn(ctx context.Context, m *inbox.Message) error {
 	}
 	turn := c.turn(m)
 	resting := c.calm.settled(s) || s.State == profiles.Draft || s.State == profiles.Limited && !s.InputReady
-	unseenFor := silentTurn
+	overBy := later(m.Changed, c.since).Add(silentTurn)
 	if turn.Prompted {
-		unseenFor += flushTime // the transcript will say when it ends
+		overBy = overBy.Add(flushTime) // the transcript will say when it ends
 	}
 	switch {
 	case turn.Ended:
 	case s.State == profiles.Draft && c.busyAt.After(m.Attempt.At) &&
 		(strings.Contains(s.Input, m.ID) || c.profile.Holds(s.Screen, c.paste(c.agent, c.profile, m))):
 		turn.Ending = profiles.EndedByPerson // Esc before the reply began has put it back in the input
-	case resting && (c.busyAt.After(m.Attempt.At) && s.State != profiles.Draft || time.Since(later(m.Changed, c.since)) > unseenFor):
+	case resting && (c.busyAt.After(m.Attempt.At) && s.State != profiles.Draft || s.At.After(overBy)):
 		turn.Ending, turn.Limited, turn.Error = s.Ending, s.State == profiles.Limited, "an API error"
 	default:
 		if resting {
 			c.again(lookFast)
+			c.watcher.hurry(c.watch, overBy, false) // an old look proves nothing: on a busy server the next can be late
 		}
 		return c.fallBack(ctx)
 	}

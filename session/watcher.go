@@ -3,10 +3,19 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"rouse/session/tmux"
+)
+
+// A tmux server has one thread, which also serves the person, so a crowd of panes takes turns at it.
+const (
+	fewPanes    = 4  // a batch of more is followed by a rest,
+	restFactor  = 14 // which is this many times as long as it took
+	mostPanes   = 64 // in one batch, which tmux runs without a pause
+	mostTypists = 8  // deliveries under way
 )
 
 // look is one answer from tmux.
@@ -31,16 +40,20 @@ type watch struct {
 
 // watcher reads all the watched panes of one tmux server, in as few calls as it can.
 type watcher struct {
-	server tmux.Server
-	stop   context.CancelFunc
-	wake   chan struct{}
+	server  tmux.Server
+	stop    context.CancelFunc
+	wake    chan struct{}
+	typists chan struct{} // holds a token for each delivery under way
 
 	mu      sync.Mutex
 	watches map[*watch]struct{}
 }
 
 func newWatcher(server tmux.Server, stop context.CancelFunc) *watcher {
-	return &watcher{server: server, stop: stop, wake: make(chan struct{}, 1), watches: map[*watch]struct{}{}}
+	return &watcher{
+		server: server, stop: stop, wake: make(chan struct{}, 1), typists: make(chan struct{}, mostTypists),
+		watches: map[*watch]struct{}{},
+	}
 }
 
 func (w *watcher) add(pane string) *watch {
@@ -71,8 +84,6 @@ func (w *watcher) hurry(wt *watch, at time.Time, urgent bool) {
 }
 
 func (w *watcher) run(ctx context.Context) {
-	// A batch of many panes is followed by a rest this many times as long, which caps their cost.
-	const fewPanes, rest = 4, 14
 	var listed, rested time.Time
 	timer := time.NewTimer(0)
 	defer timer.Stop()
@@ -84,7 +95,7 @@ func (w *watcher) run(ctx context.Context) {
 		case <-timer.C:
 		}
 		began := time.Now()
-		all, due, next := w.take(began, rested, fewPanes)
+		all, due, next := w.take(began, rested)
 		var err error
 		if began.Sub(listed) >= listEvery {
 			listed = began
@@ -93,7 +104,7 @@ func (w *watcher) run(ctx context.Context) {
 			err = w.capture(ctx, due)
 		}
 		if len(due) > fewPanes {
-			rested = time.Now().Add(min(rest*time.Since(began), listEvery))
+			rested = time.Now().Add(min(restFactor*time.Since(began), listEvery))
 		}
 		if errors.Is(err, tmux.ErrNoServer) {
 			listed = began.Add(time.Minute) // a run of a server never comes back
@@ -104,7 +115,7 @@ func (w *watcher) run(ctx context.Context) {
 
 // take returns every watch, those to capture now, and when the next is due. While the watcher rests,
 // a crowd of panes has to wait, but for any that want a look at once.
-func (w *watcher) take(now, rested time.Time, few int) (all, due []*watch, next time.Time) {
+func (w *watcher) take(now, rested time.Time) (all, due []*watch, next time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	hurried := 0
@@ -114,7 +125,7 @@ func (w *watcher) take(now, rested time.Time, few int) (all, due []*watch, next 
 		}
 	}
 	at := func(wt *watch) time.Time {
-		if hurried > few && !wt.urgent && wt.due.Before(rested) {
+		if hurried > fewPanes && !wt.urgent && wt.due.Before(rested) {
 			return rested
 		}
 		return wt.due
@@ -128,12 +139,29 @@ func (w *watcher) take(now, rested time.Time, few int) (all, due []*watch, next 
 		switch {
 		case wt.due.IsZero():
 		case !at(wt).After(now), routine && !wt.urgent: // those that can share a call do
-			due, wt.due, wt.urgent = append(due, wt), time.Time{}, false
+			due = append(due, wt)
 		case at(wt).Before(next):
 			next = at(wt)
 		}
 	}
+	if len(due) > mostPanes {
+		due, next = batch(due, func(wt *watch) time.Time {
+			if wt.urgent {
+				return time.Time{}
+			}
+			return wt.due
+		}), now
+	}
+	for _, wt := range due {
+		wt.due, wt.urgent = time.Time{}, false
+	}
 	return all, due, next
+}
+
+// batch returns as many as one call may capture, taking those that have waited longest.
+func batch(watches []*watch, since func(*watch) time.Time) []*watch {
+	slices.SortFunc(watches, func(a, b *watch) int { return since(a).Compare(since(b)) })
+	return watches[:min(len(watches), mostPanes)]
 }
 
 // list reads every pane, and then captures those that have had output.
@@ -154,7 +182,7 @@ func (w *watcher) list(ctx context.Context, all, due []*watch) error {
 	if len(changed) == 0 {
 		return err
 	}
-	return w.capture(ctx, changed)
+	return w.capture(ctx, batch(changed, func(wt *watch) time.Time { return wt.captured }))
 }
 
 func (w *watcher) capture(ctx context.Context, watches []*watch) error {

@@ -17,9 +17,10 @@ import (
 
 // Script is how a stand-in behaves. The zero Script is a well-behaved agent that answers at once.
 type Script struct {
-	// Starting and reading. These two count only at launch.
+	// Starting, reading and drawing. These three count only at launch.
 	StartDelay time.Duration // before the input appears; what is typed earlier is lost
 	ReadSize   int           // the most bytes that one read takes
+	FrameTime  time.Duration // between two frames of a moving screen; zero is 100 ms
 
 	// Keys.
 	EnterGuard time.Duration // an Enter this soon after a paste is a line break

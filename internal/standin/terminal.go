@@ -85,7 +85,7 @@ func read(reads chan<- []byte, size int) {
 
 // loop runs until the stand-in is to exit or suspend.
 func (s *session) loop(reads <-chan []byte, signals <-chan os.Signal) {
-	started, frames := time.After(s.script.StartDelay), time.Tick(frameEvery)
+	started, frames := time.After(s.script.StartDelay), time.Tick(cmp.Or(s.script.FrameTime, frameEvery))
 	for s.draw(); s.err == nil && !s.script.Exit && !s.script.Suspend; s.draw() {
 		working, tick := s.working, frames
 		if s.script.Hold {
