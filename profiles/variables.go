@@ -20,7 +20,7 @@ func (s *Set) InConversation(env []string) (p *Profile, id string) {
 			}
 			source, _ := read(f.path)
 			for line := range bytes.Lines(source) {
-				// The key, in any letter case that a person would write.
+				// The key, in any letter case that a person would write. Lowering each line adds a tenth to `rouse list`.
 				if !bytes.Contains(line, []byte("ariable")) && !bytes.Contains(line, []byte("ARIABLE")) {
 					continue
 				}
