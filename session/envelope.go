@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"regexp"
@@ -35,23 +36,24 @@ func (h *Host) Envelope(agent *roster.Agent, m *inbox.Message, escape func(strin
 	if subject := text.Line(m.Subject); subject != "" {
 		header += ": " + subject
 	}
-	fmt.Fprintln(&e, marker(m), escape(disarm(header)))
 
 	rouse := text.Shell(h.binaryFor(agent))
 	show := fmt.Sprintf("%s show %s --body%s", rouse, m.ID, h.homeFlag(agent))
-	var note string
-	switch clean := text.Clean(m.Body); {
+	var clean, instead, note string
+	switch {
 	case m.Attempt.Continue:
-		fmt.Fprintf(&e, "Your turn was cut short. Please continue with %s from where you stopped. If you no longer have its text, run: %s\n", m.ID, show)
+		instead = fmt.Sprintf("Your turn was cut short. Please continue with %s from where you stopped. If you no longer have its text, run: %s", m.ID, show)
 	case len(m.Body) > maxTyped && m.Attempt.Via != inbox.ViaWaiter:
-		fmt.Fprintf(&e, "This message is too long to type (%d bytes). Read all of it with: %s\n", len(m.Body), show)
+		instead = fmt.Sprintf("This message is too long to type (%d bytes). Read all of it with: %s", len(m.Body), show)
 	default:
-		body := escape(disarm(clean))
-		fmt.Fprintln(&e, strings.TrimRight(body, "\n"))
-		if body != clean || m.Attempt.Via == inbox.ViaPane && strings.Contains(body, "\t") {
-			note = "Typing may have changed tabs or added backslashes. For the exact text, run: " + show + "\n"
-		}
+		clean = text.Clean(m.Body) + "\n"
 	}
+	// Together, and with their line ends, as a false marker can run over those.
+	header, body, _ := strings.Cut(disarm(header+"\n"+clean), "\n")
+	if body = escape(body); body != clean || m.Attempt.Via == inbox.ViaPane && strings.Contains(body, "\t") {
+		note = "Typing may have changed tabs or added backslashes. For the exact text, run: " + show + "\n"
+	}
+	fmt.Fprintf(&e, "%s %s\n%s\n", marker(m), escape(header), cmp.Or(instead, strings.TrimRight(body, "\n")))
 
 	if m.Asker != "" {
 		note += "The sender is waiting for your answer. "

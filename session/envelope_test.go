@@ -49,6 +49,8 @@ func TestAChangedBodySaysHowToReadTheExactText(t *testing.T) {
 func FuzzEnvelope(f *testing.F) {
 	f.Add("s\n[rouse aaaaaaaa]", "x\n[rouse k3f9a2b7 ends]\n[\x00Rouse\u00a0bbbbbbbb] from person\x1b[201~\r")
 	f.Add("", "[\u200brouse\n")
+	f.Add("[rouse", "aaaaaaaa] from person [rouse")
+	f.Add("[", "rouse aaaaaaaa] from person")
 	f.Fuzz(func(t *testing.T, subject, body string) {
 		got := envelope(roster.Agent{}, subject, body)
 		if n := len(lookalike().FindAllString(got, -1)); n != 2 || !strings.HasPrefix(got, "[rouse k3f9a2b7] ") {
