@@ -52,7 +52,8 @@ func (e *exam) keys(ctx context.Context, server tmux.Server) {
 	case failure != "":
 		e.add(Fault, "plugin", failure, "mend that, then "+reload)
 	case binary == "":
-		e.add(Warning, "plugin", "not loaded, so there are no keys", "add `run-shell /path/to/rouse.tmux` to tmux.conf, or run `rouse plugin load`")
+		e.add(Warning, "plugin", "not loaded, so there are no keys",
+			"add `run-shell /path/to/rouse.tmux` to tmux.conf and reload it, then wait for its first build; or run `rouse plugin load`")
 	}
 	for _, b := range bindings {
 		key := fmt.Sprintf("prefix %s, to %s", b.Key, b.Does)
