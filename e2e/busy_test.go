@@ -3,11 +3,14 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"rouse/e2e/mock"
+	"rouse/internal/standin"
 )
 
 func (w world) ranItsCourse(prompt string, next mock.Request) {
@@ -109,4 +112,24 @@ func TestMailWaitsThroughTheGapBeforeAQueuedTurn(t *testing.T) {
 	for i := range turns {
 		w.ranItsCourse(prompt(i), got)
 	}
+}
+
+func TestATurnThatHasNotShownIsNotEndedOnAnOldLook(t *testing.T) {
+	w := newWorld(t)
+	s := w.UpStandin("backend", standin.Script{DropEnters: 1, Hold: true})
+	server, err := strconv.Atoi(s.Format("#{pid}"))
+	w.Must(err)
+	id := w.Send("backend", "a turn that is drawn late")
+	s.WaitText("drawn late")
+	s.Cue(standin.Script{Hold: true, Frozen: true})
+	w.WaitMessage(id, "delivered")
+
+	w.Must(syscall.Kill(server, syscall.SIGSTOP))
+	defer func() { _ = syscall.Kill(server, syscall.SIGCONT) }() // it has been already, unless the test failed
+	s.Cue(standin.Script{Hold: true})
+	w.stays(id, "delivered", 4*time.Second)
+	w.Must(syscall.Kill(server, syscall.SIGCONT))
+	w.WaitAgent("backend", "busy")
+	s.Cue(standin.Script{})
+	w.standinGets(s, id)
 }
