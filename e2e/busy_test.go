@@ -3,9 +3,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -117,18 +115,17 @@ func TestMailWaitsThroughTheGapBeforeAQueuedTurn(t *testing.T) {
 func TestATurnThatHasNotShownIsNotEndedOnAnOldLook(t *testing.T) {
 	w := newWorld(t)
 	s := w.UpStandin("backend", standin.Script{DropEnters: 1, Hold: true})
-	server, err := strconv.Atoi(s.Format("#{pid}"))
-	w.Must(err)
+	server := w.serverPID()
 	id := w.Send("backend", "a turn that is drawn late")
 	s.WaitText("drawn late")
 	s.Cue(standin.Script{Hold: true, Frozen: true})
 	w.WaitMessage(id, "delivered")
 
-	w.Must(syscall.Kill(server, syscall.SIGSTOP))
-	defer func() { _ = syscall.Kill(server, syscall.SIGCONT) }() // it has been already, unless the test failed
+	resume := w.suspend(server)
+	defer resume()
 	s.Cue(standin.Script{Hold: true})
 	w.stays(id, "delivered", 4*time.Second)
-	w.Must(syscall.Kill(server, syscall.SIGCONT))
+	resume()
 	w.WaitAgent("backend", "busy")
 	s.Cue(standin.Script{})
 	w.standinGets(s, id)

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -32,10 +31,10 @@ func TestWatchingManyPanesTakesFewCalls(t *testing.T) {
 	}
 	daemon := w.Status().Daemon.PID
 	time.Sleep(6 * time.Second)
-	w.Must(syscall.Kill(daemon, syscall.SIGSTOP))
+	resume := w.suspend(daemon)
 	time.Sleep(5 * time.Second)
 	before, start := len(w.read(calls)), time.Now()
-	w.Must(syscall.Kill(daemon, syscall.SIGCONT))
+	resume()
 	time.Sleep(5 * time.Second)
 	// Each second: a listing, and one capture of all that changed. The rest is for the tmux options.
 	if n, most := len(w.read(calls))-before, 3*(int(time.Since(start).Seconds())+1); n > most {
@@ -76,8 +75,7 @@ func TestAHungServerAndAFloodingPaneDelayNoOther(t *testing.T) {
 	w := newWorld(t)
 	stuck := w.UpStandin("stuck", standin.Script{})
 	w.WaitAgent("stuck", "idle")
-	server, err := strconv.Atoi(stuck.Format("#{pid}"))
-	w.Must(err)
+	server := w.serverPID()
 	first := maps.Clone(w.Env)
 	w.Env["TMUX_TMPDIR"] = filepath.Join(w.Dir, "2")
 	w.Must(os.Mkdir(w.Env["TMUX_TMPDIR"], 0o700))
@@ -88,8 +86,8 @@ func TestAHungServerAndAFloodingPaneDelayNoOther(t *testing.T) {
 	other("new-window", "-d", "nice yes")
 	defer func() { other("kill-server"); w.Env = first }()
 
-	w.Must(syscall.Kill(server, syscall.SIGSTOP))
-	defer func() { _ = syscall.Kill(server, syscall.SIGCONT) }() // it has been already, unless the test failed
+	resume := w.suspend(server)
+	defer resume()
 	waiting := w.Send("stuck", "behind a hung server")
 	for range 5 {
 		w.standinGets(free, w.Send("free", "meanwhile"))
@@ -97,7 +95,7 @@ func TestAHungServerAndAFloodingPaneDelayNoOther(t *testing.T) {
 	if a := w.WaitAgent("stuck", "unknown"); !strings.Contains(a.Reason, "did not answer") {
 		t.Errorf("got %+v", a)
 	}
-	w.Must(syscall.Kill(server, syscall.SIGCONT))
+	resume()
 	w.standinGets(stuck, waiting)
 }
 

@@ -178,12 +178,12 @@ func TestMailSentWhileTheDaemonIsAwayArrivesInOrder(t *testing.T) {
 	if daemon <= 0 {
 		t.Fatal("send did not start the daemon")
 	}
-	w.Must(syscall.Kill(daemon, syscall.SIGSTOP))
+	resume := w.suspend(daemon)
 	t.Cleanup(func() { _ = syscall.Kill(daemon, syscall.SIGCONT) }) // in case a send fails
 	for range 3 {
 		ids = append(ids, w.Send("backend", "same words"))
 	}
-	w.Must(syscall.Kill(daemon, syscall.SIGCONT))
+	resume()
 	w.standinGets(s, ids[4])
 
 	w.stays(ids[4], "done", watch) // the pane falls silent

@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"rouse/e2e/mock"
@@ -47,6 +49,23 @@ func (w world) kill(pid int) {
 		w.t.Fatal("there is no process to kill")
 	}
 	w.Must(syscall.Kill(pid, syscall.SIGKILL))
+}
+
+// suspend stops a process until resume is first called, which is safe to defer as well.
+func (w world) suspend(pid int) (resume func()) {
+	w.t.Helper()
+	if pid <= 0 {
+		w.t.Fatal("there is no process to stop")
+	}
+	w.Must(syscall.Kill(pid, syscall.SIGSTOP))
+	return sync.OnceFunc(func() { w.Must(syscall.Kill(pid, syscall.SIGCONT)) })
+}
+
+func (w world) serverPID() int {
+	w.t.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(w.Tmux("display-message", "-p", "#{pid}")))
+	w.Must(err)
+	return pid
 }
 
 // remembers sends a message, and checks that the model's request for it holds each earlier text.

@@ -106,8 +106,7 @@ func BenchmarkFleet(b *testing.B) {
 				b.Logf("one message to each: all are busy after %.1f s", time.Since(start).Seconds())
 				w.Rouse("send", "ledger/*", "mail that waits")
 			}
-			server, err := strconv.Atoi(strings.TrimSpace(w.Tmux("display-message", "-p", "#{pid}")))
-			w.Must(err)
+			server := w.serverPID()
 			share := func(pids ...int) float64 {
 				var used time.Duration
 				for _, pid := range pids {

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -249,18 +248,8 @@ func (s *soak) dialogAtPaste(name string) {
 func (s *soak) killAgent(name string) { s.crash(name) }
 
 func (s *soak) freeze(pid int) {
-	if pid <= 0 {
-		s.t.Fatal("there is no process to stop")
-	}
-	s.Must(syscall.Kill(pid, syscall.SIGSTOP))
+	defer s.suspend(pid)()
 	time.Sleep(time.Duration(1+s.random.IntN(7)) * time.Second)
-	s.Must(syscall.Kill(pid, syscall.SIGCONT))
-}
-
-func (s *soak) serverPID() int {
-	pid, err := strconv.Atoi(s.Pane("%0").Format("#{pid}"))
-	s.Must(err)
-	return pid
 }
 
 func (s *soak) killServer(string) {
