@@ -93,11 +93,15 @@ func TestAFullDiskIsReportedAndLosesNoMail(t *testing.T) {
 	waiting := w.Send("backend", "accepted before the disk filled")
 	w.WaitAgent("backend", "dialog")
 
+	// A running daemon can free a page, as it replaces or removes its status file.
+	resume := w.suspend(w.Status().Daemon.PID)
+	defer resume()
 	filler := filepath.Join(disk, "filler")
 	if err := os.WriteFile(filler, make([]byte, 8<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("filling the disk: %v", err)
 	}
 	w.refused(w.Try("send", "backend", "there is no room for this"), "no space")
+	resume()
 
 	// Whether it goes now or waits for room, a daemon that remembers nothing must not send it again.
 	s.Cue(standin.Script{})
